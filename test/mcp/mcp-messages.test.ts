@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { MESSAGE_KINDS } from '../../src/integrations/mcp/inspection/message-kinds.ts';
+import { MESSAGE_KINDS } from '../../src/integrations/mcp/inspection/server-messages.ts';
 import { INJECTION } from '../support/guard.ts';
 import { number, PREFIX, startProxy, TASKS } from '../support/mcp-wire.ts';
 

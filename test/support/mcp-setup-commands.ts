@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { vi } from 'vitest';
-import { addSetupCommands } from '../../src/cli/guard/setup-commands.ts';
+import { addSetupCommands } from '../../src/cli/guard/commands.ts';
 
 /**
  * Runs `doctor`, `mcp install` or `mcp uninstall` in this process, with none of this shell's settings. It is several

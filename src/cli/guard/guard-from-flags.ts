@@ -1,13 +1,6 @@
 import { resolve } from 'node:path';
 import { loadPolicy } from '../../config/index.ts';
-import {
-  createPureGuard,
-  type Guard,
-  type Judge,
-  type Mode,
-  type Policy,
-  type RealPath,
-} from '../../guard/index.ts';
+import { createPureGuard, type Guard, type Mode, type Policy, type RealPath } from '../../guard/index.ts';
 import {
   createAskJson,
   createCallJudge,
@@ -37,7 +30,7 @@ interface CommandOptions {
 /** `--judge agent` makes the model of each request to the gateway its own judge. */
 export const AGENT_JUDGE = 'agent';
 
-async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {
+async function judgeFrom(id: string, server: ModelServer) {
   if (id === AGENT_JUDGE)
     throw new MantletError("--judge agent needs the gateway, since only that knows the agent's model.", {
       hint: 'Use it with serve --upstream, or name a model as PROVIDER:NAME.',

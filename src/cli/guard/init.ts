@@ -14,6 +14,8 @@ import { EXIT } from '../exit-codes.ts';
 import { InputProcessor } from '../inputs.ts';
 import { log, print } from '../terminal.ts';
 
+type Flags = { out: string; force?: boolean };
+
 const TOOLS_HINT =
   'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
 
@@ -32,10 +34,7 @@ async function writePolicy(path: string, text: string, force = false): Promise<v
   });
 }
 
-export async function run(
-  files: string[],
-  { out, force }: { out: string; force?: boolean },
-): Promise<number> {
+export async function run(files: string[], { out, force }: Flags): Promise<number> {
   const draft = new PolicyDraft();
   const inputs = new InputProcessor();
   await inputs.eachRecord(files, async (record, location, locateInRecord) => {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { loadConfig, SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/index.ts';
+import { loadConfig, SERVE_DEFAULTS, serveSettingsSchema } from '../../config/index.ts';
 import type { Guard } from '../../guard/index.ts';
-import { openSessionService, type Retention, type SessionService } from '../../sessions/index.ts';
+import { openSessionService, type Retention } from '../../sessions/index.ts';
 import { type Store, secretFile, secretFrom } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { flagForSetting, validateFlag } from '../flags.ts';
@@ -22,24 +22,17 @@ export async function readSection<Schema extends z.ZodObject>(
     const variable = `MANTLET${flagForSetting(key).slice(1).replaceAll('-', '_').toUpperCase()}`;
     const flag = (flags as Record<string, unknown>)[key];
     const value = flag ?? (environment[variable] || undefined);
-    if (value !== undefined)
-      settings[key] = validateFlag<unknown>(
-        flag === undefined ? variable : flagForSetting(key),
-        field,
-        value,
-      );
+    const source = flag === undefined ? variable : flagForSetting(key);
+    if (value !== undefined) settings[key] = validateFlag<unknown>(source, field, value);
   }
   return settings as z.output<Schema>;
 }
 
-export async function readServeSettings(
-  flags: WorkingFolderFlags,
-  environment: Environment,
-): Promise<ServeSettings> {
+export async function readServeSettings(flags: WorkingFolderFlags, environment: Environment) {
   return { ...SERVE_DEFAULTS, ...(await readSection('serve', serveSettingsSchema, flags, environment)) };
 }
 
-interface StoreContext {
+export interface StoreContext {
   store: Store;
   home: string;
   environment: Environment;
@@ -49,11 +42,7 @@ export function secretKeyOf({ store, home, environment }: StoreContext): string 
   return store.cluster?.key ?? secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
 }
 
-export function sessionServiceFor(
-  guard: Guard,
-  context: StoreContext,
-  retention?: Retention,
-): Promise<SessionService> {
+export function sessionServiceFor(guard: Guard, context: StoreContext, retention?: Retention) {
   const options = { guard, store: context.store, key: secretKeyOf(context) };
   return openSessionService({ ...options, log: (message) => log(`mantlet: ${message}`) }, retention);
 }

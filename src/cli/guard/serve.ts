@@ -14,8 +14,8 @@ import {
 } from '../../server/index.ts';
 import type { Retention } from '../../sessions/index.ts';
 import { readKey } from '../../signing/index.ts';
-import { type Store, secretFile, secretFrom } from '../../store/index.ts';
-import { type Environment, readEnvironment } from '../../util/files/index.ts';
+import { secretFile, secretFrom } from '../../store/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
 import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
 import { openRegistryReader } from '../audit/open-registry-reader.ts';
@@ -27,7 +27,7 @@ import { waitForStopSignal } from '../stop-signal.ts';
 import { log, PROGRAM, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
-import { readServeSettings, sessionServiceFor } from './live-setup.ts';
+import { readServeSettings, type StoreContext, sessionServiceFor } from './live-setup.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   public?: boolean;
@@ -39,13 +39,7 @@ interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   untilStdinCloses?: boolean;
 }
 
-interface ServeContext {
-  store: Store;
-  home: string;
-  environment: Environment;
-  settings: ServeSettings;
-}
-
+type ServeContext = StoreContext & { settings: ServeSettings };
 type Serving = Listening & { banner: string[] };
 
 async function servePublic(flags: Flags, context: ServeContext): Promise<Serving> {
@@ -85,10 +79,8 @@ function consoleLines(url: string, secret: string, flags: Flags): string[] {
 async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const { store, home, environment, settings } = context;
   const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
-  const guard = await guardFromFlags(isAgentJudge ? { ...flags, judge: undefined } : flags, {
-    ownPaths: [home],
-    realPath,
-  });
+  const guardFlags = isAgentJudge ? { ...flags, judge: undefined } : flags;
+  const guard = await guardFromFlags(guardFlags, { ownPaths: [home], realPath });
   const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');

@@ -3,7 +3,7 @@ import { readFile, rm, stat } from 'node:fs/promises';
 import { createFile, replaceFile, WriteError } from '../../util/files/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
 import { excludeFromGit } from './git-exclude.ts';
-import { type JsoncDocument, parseJsonc } from './jsonc.ts';
+import { JsoncDocument } from './jsonc.ts';
 import { type DiffMasking, maskedDiff } from './masked-diff.ts';
 
 export interface SettingsEdit {
@@ -72,10 +72,10 @@ export async function editSettings(document: JsoncDocument, edit: SettingsEdit) 
   const { file } = document;
   const { text, sidecar, masking, dryRun } = edit;
   if (text === document.text) return { changed: false, diff: '' };
-  const result = { changed: true, diff: await maskedDiff(file, document.text, text, masking) };
+  const result = { changed: true, diff: await maskedDiff(document, text, masking) };
   // Invalid output, or an encoding that cannot be kept, must be found before anything is written.
-  parseJsonc(file, text);
-  if (sidecar?.text) parseJsonc(sidecar.file, sidecar.text);
+  new JsoncDocument(file, text);
+  if (sidecar?.text) new JsoncDocument(sidecar.file, sidecar.text);
   await encodeLike(document, text);
   if (dryRun) return result;
   try {

@@ -2,16 +2,7 @@
 
 export { backUp, editSettings, type SettingsEdit } from './edit-settings.ts';
 export { repositoryRootOf, SIDECAR_SUFFIX } from './git-exclude.ts';
-export {
-  fileAndLine,
-  findJsoncNode,
-  type JsoncDocument,
-  type JsoncProperty,
-  jsoncProperties,
-  parseJsonc,
-  readSettingsText,
-  rejectDuplicateKeys,
-} from './jsonc.ts';
+export { JsoncDocument, type JsoncProperty, readSettingsText } from './jsonc.ts';
 export { type MemberText, ObjectText } from './object-text.ts';
 export {
   type ClientSettings,

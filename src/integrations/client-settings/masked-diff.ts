@@ -1,5 +1,7 @@
 import { type JSONPath, type JSONVisitor, visit } from 'jsonc-parser';
+import { replaceSpans, type Span } from '../../util/index.ts';
 import { isSecretFlag, maskCommandPart } from '../../util/secrets/index.ts';
+import type { JsoncDocument } from './jsonc.ts';
 
 const MASK = '***';
 /** The fields that say how a program is started. All other text is masked, since it may be the client's own keys. */
@@ -22,13 +24,10 @@ function maskComment(comment: string): string {
 }
 
 function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
-  const pieces: string[] = [];
-  let position = 0;
+  const edits: (Span & { replacement: string })[] = [];
   let previous = '';
-  const replace = (offset: number, length: number, replacement: string): void => {
-    pieces.push(text.slice(position, offset), replacement);
-    position = offset + length;
-  };
+  const replace = (start: number, length: number, replacement: string) =>
+    edits.push({ start, end: start + length, replacement });
   const visitor: JSONVisitor = {
     onArrayBegin() {
       previous = '';
@@ -45,25 +44,13 @@ function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
     },
   };
   visit(text, visitor, { allowTrailingComma: true });
-  return (pieces.join('') + text.slice(position)).replace(/\r\n?/g, '\n');
+  return replaceSpans(text, edits).replace(/\r\n?/g, '\n');
 }
 
 /** Returns a unified diff that is safe to paste into a bug report or a chat. */
-export async function maskedDiff(
-  file: string,
-  before: string,
-  after: string,
-  masking: DiffMasking,
-): Promise<string> {
+export async function maskedDiff({ file, text }: JsoncDocument, changed: string, masking: DiffMasking) {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  return createTwoFilesPatch(
-    file,
-    file,
-    mask(before, masking),
-    mask(after, masking),
-    undefined,
-    undefined,
-    options,
-  );
+  const [before, after] = [mask(text, masking), mask(changed, masking)];
+  return createTwoFilesPatch(file, file, before, after, undefined, undefined, options);
 }

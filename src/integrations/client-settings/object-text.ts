@@ -1,7 +1,7 @@
 // `modify` of jsonc-parser cannot move a property: removing one deletes the comments around it, and inserting one
 // reformats its neighbour. Moving a member out and back with this class changes no character.
 import { getNodeValue, type Node } from 'jsonc-parser';
-import { type JsoncDocument, jsoncProperties } from './jsonc.ts';
+import type { JsoncDocument } from './jsonc.ts';
 
 /** One property as it is written, with the spacing and comments that move with it. */
 export interface MemberText {
@@ -39,7 +39,7 @@ export class ObjectText {
     const openingLine = text.slice(text.lastIndexOf(this.eol.slice(-1), object.offset) + 1, object.offset);
     this.lineStart = this.eol + /^[ \t]*/.exec(openingLine)?.[0];
 
-    const properties = jsoncProperties(document, object);
+    const properties = document.properties(object);
     const close = object.offset + object.length - 1;
     let position = object.offset + 1;
     for (const [index, { name, node, value }] of properties.entries()) {
@@ -66,13 +66,8 @@ export class ObjectText {
   /** Fits a member of another object into this one, under a new name if one is given. */
   adopt(member: MemberText, from: ObjectText, name = member.name): MemberText {
     const key = name === member.name ? member.key : JSON.stringify(name);
-    return {
-      ...member,
-      name,
-      key,
-      before: this.reindent(member.before, from),
-      rest: this.reindent(member.rest, from),
-    };
+    const [before, rest] = [this.reindent(member.before, from), this.reindent(member.rest, from)];
+    return { ...member, name, key, before, rest };
   }
 
   /** Makes a new member, which is on lines of its own if `neighbour` is. */
@@ -80,14 +75,8 @@ export class ObjectText {
     const margin = /[\r\n]([ \t]*)[^\r\n]*$/.exec(neighbour.before)?.[1];
     const before = margin === undefined ? '' : this.eol + margin;
     const json = before ? ` ${JSON.stringify(value, null, this.indent)}` : JSON.stringify(value);
-    return {
-      name,
-      value,
-      before,
-      key: JSON.stringify(name),
-      rest: `:${json.replaceAll('\n', before)}`,
-      after: '',
-    };
+    const rest = `:${json.replaceAll('\n', before)}`;
+    return { name, value, before, key: JSON.stringify(name), rest, after: '' };
   }
 
   /** Returns the text of the whole document, with these members in the object. */

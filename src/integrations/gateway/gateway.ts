@@ -8,7 +8,7 @@ import { type JsonNode, MessageHistory, ShapeError } from '../message-formats/in
 import { agentJudge } from './agent-judge.ts';
 import { createConversationFinder } from './conversations/find-conversation.ts';
 import { identifyRequest } from './conversations/identity.ts';
-import { anthropicEndpoint } from './endpoints/anthropic/endpoint.ts';
+import { anthropicEndpoint } from './endpoints/anthropic.ts';
 import type { GatewayEndpoint } from './endpoints/endpoint.ts';
 import { chatEndpoint } from './endpoints/openai-chat/endpoint.ts';
 import { createResponsesEndpoint } from './endpoints/openai-responses/endpoint.ts';

@@ -154,12 +154,8 @@ export class GatewayTurn {
       await this.summaries.remember(answer, trusted);
     }
     conversation.remember({ step: this.keyOf({ kind: 'answer', text: answer }) });
-    const hasContentOutsideMessages =
-      history.hasContentOutsideMessages || this.sources.hasContentOutsideMessages;
-    await conversation.session.recordAnswer(
-      answer,
-      this.context.digestOf(answer, { hasContentOutsideMessages }),
-    );
+    const hasOutsideContent = history.hasContentOutsideMessages || this.sources.hasContentOutsideMessages;
+    await conversation.session.recordAnswer(answer, this.context.digestOf(answer, hasOutsideContent));
   }
 
   private use<Result>(work: (conversation: GatewayConversation) => Promise<Result>): Promise<Result> {

@@ -49,29 +49,23 @@ export function moveServers(servers: MemberText[], from: ObjectText, to: ObjectT
     const namesake = present.find(({ name }) => name === server.name);
     if (namesake && canonicalJson(namesake.value) === canonicalJson(server.value)) continue;
     const name = namesake && unusedName(server.name, [...present, ...servers, ...added]);
-    if (name)
-      notes.push(
-        `Two different servers were named "${server.name}", so the one that moved is now "${name}".`,
-      );
+    const note = `Two different servers were named "${server.name}", so the one that moved is now "${name}".`;
+    if (name) notes.push(note);
     added.push(to.adopt(server, from, name));
   }
   return { added, notes };
 }
 
+type ConfigEdit = Omit<SettingsEdit, 'masking'>;
+
 /** Edits a config, and returns the fields of the change that `install` and `uninstall` have in common. */
-export async function editConfig(
-  config: ClientConfig,
-  proxy: ProxyCommand,
-  edit: Omit<SettingsEdit, 'masking'>,
-) {
+export async function editConfig(config: ClientConfig, proxy: ProxyCommand, edit: ConfigEdit) {
   const { client, scope, file, document, node } = config;
   const { command, args } = proxy.commandLine;
   const listPath = getNodePath(node);
   const fieldAt = (path: unknown[]) =>
     listPath.every((key, at) => path[at] === key) && path[listPath.length + 1];
-  const result = await editSettings(document, {
-    ...edit,
-    masking: { fieldAt, publicValues: [command, ...args] },
-  });
+  const masking = { fieldAt, publicValues: [command, ...args] };
+  const result = await editSettings(document, { ...edit, masking });
   return { version: 1, client, scope, file, dryRun: edit.dryRun, ...result } as const;
 }

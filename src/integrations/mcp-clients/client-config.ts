@@ -2,16 +2,15 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { validate } from '../../util/index.ts';
 import {
+  JsoncDocument,
   type JsoncProperty,
-  jsoncProperties,
-  parseJsonc,
   readSettingsText,
   SIDECAR_SUFFIX,
 } from '../client-settings/index.ts';
 import { type ConfigLocation, serversFileOf } from './locations.ts';
 import { ProxyCommand } from './proxy-command.ts';
 import { parseServerEntry, type ServerEntry } from './server-entry.ts';
-import { findServerList, SERVER_LIST_HINT, type ServerList } from './server-list.ts';
+import { findServerList, SERVER_LIST_HINT, type ServerList } from './servers-file.ts';
 
 export interface ConfiguredServer extends JsoncProperty {
   entry: ServerEntry;
@@ -43,12 +42,13 @@ export async function readClientConfig(location: ConfigLocation): Promise<Client
   const { file, project, isCustomFile } = location;
   const text = isCustomFile || existsSync(file) ? await readSettingsText(file) : '';
   if (text.trim() === '') return undefined;
-  const document = parseJsonc(file, text, SERVER_LIST_HINT);
+  const document = new JsoncDocument(file, text, SERVER_LIST_HINT);
   const list = findServerList(document, project === undefined ? [] : ['projects', project]);
-  const servers = jsoncProperties(document, list?.node).map((server): ConfiguredServer => {
+  if (!list?.servers.length) return undefined;
+  const servers = list.servers.map((server): ConfiguredServer => {
     const entry = parseServerEntry(server, validate);
     return { ...server, entry, proxy: ProxyCommand.parse(entry) };
   });
-  if (!list || servers.length === 0) return undefined;
+
   return { ...location, ...list, servers, installed: findInstalled(servers, location) };
 }

@@ -7,7 +7,6 @@ export { CLIENT_NAMES, configLocations, MCP_CLIENTS, type McpClient, setupComman
 export { checkMove, disabledNotice, readClientRules } from './move-blockers.ts';
 export { ProxyCommand } from './proxy-command.ts';
 export { isEntryDisabled } from './server-entry.ts';
-export { readInstalledServers } from './server-list.ts';
-export { readServers, resolveServers, SwitchedOffError } from './servers-file.ts';
+export { readInstalledServers, readServers, resolveServers, SwitchedOffError } from './servers-file.ts';
 export { uninstallProxy } from './uninstall.ts';
 export { expandVariables, projectFolderOf, UnsetVariableError } from './variables.ts';

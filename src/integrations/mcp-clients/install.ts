@@ -11,22 +11,21 @@ import {
   CLIENT_NAMES,
   chosenLocations,
   configLocations,
-  type LocationOptions,
   type McpClient,
   proxyEntryName,
+  type SetupOptions,
   serversFileOf,
 } from './locations.ts';
 import { checkMove, readClientRules } from './move-blockers.ts';
 import { type CommandLine, ProxyCommand } from './proxy-command.ts';
-import { parseServersFile, readInstalledServers, type ServerList } from './server-list.ts';
+import { parseServersFile, readInstalledServers, type ServerList } from './servers-file.ts';
 
-export interface InstallOptions extends LocationOptions {
+export interface InstallOptions extends SetupOptions {
   /** The proxy's policy, state folder and mode. */
   config?: string;
   home?: string;
   mode?: string;
   remote?: boolean;
-  dryRun?: boolean;
 }
 
 const HAS_OWN_PROXY = {
@@ -71,14 +70,11 @@ async function buildProxyCommand(
   others: ClientConfig[],
   { config, home, mode, environment }: InstallOptions,
 ): Promise<ProxyCommand> {
-  const proxy =
-    existing?.missingPaths.length === 0 && !existing.isInNpxCache
-      ? existing
-      : new ProxyCommand(
-          process.execPath,
-          [packageFile('dist', 'cli.mjs')],
-          existing?.flags ?? ['--ignore-folder'],
-        );
+  const stillWorks = existing?.missingPaths.length === 0 && !existing.isInNpxCache;
+  const flags = existing?.flags ?? ['--ignore-folder'];
+  const proxy = stillWorks
+    ? existing
+    : new ProxyCommand(process.execPath, [packageFile('dist', 'cli.mjs')], flags);
   // Proxies share what their agent has read only if they have the same state folder.
   const sharedHome = others.map(({ installed }) => installed?.proxy.flag('--home')).find(Boolean);
   const defaultHome = (!environment.MANTLET_HOME && sharedHome) || stateFolderOf(environment);
@@ -92,25 +88,17 @@ async function buildProxyCommand(
 
   const policy = proxy.flag('--config');
   if (policy === undefined) return proxy;
-  if (!existsSync(policy))
-    throw new MantletError(`${policy}: the policy does not exist.`, {
-      hint: 'Name the right one with --config.',
-    });
+  const hint = 'Name the right one with --config.';
+  if (!existsSync(policy)) throw new MantletError(`${policy}: the policy does not exist.`, { hint });
   await loadPolicy(policy);
   return proxy;
 }
 
 /** Decides which servers move behind the proxy, and why the others stay. */
-async function chooseServers(
-  config: ClientConfig,
-  start: CommandLine,
-  { environment, remote }: InstallOptions,
-) {
+async function chooseServers(config: ClientConfig, start: CommandLine, options: InstallOptions) {
   const { client, scope, servers, installed } = config;
-  const rules = await readClientRules(config, environment);
-  const whyProxyIsDisabled = rules?.whyDisabled(installed?.name ?? proxyEntryName(client, scope), {
-    ...start,
-  });
+  const rules = await readClientRules(config, options.environment);
+  const whyProxyIsDisabled = rules?.whyDisabled(installed?.name ?? proxyEntryName(client, scope), start);
   const proxyBlocker = whyProxyIsDisabled && {
     problem: `the client would not start the proxy: ${whyProxyIsDisabled}`,
     fix: `Have it allow this command, and install again: ${JSON.stringify([start.command, ...start.args])}`,
@@ -121,7 +109,7 @@ async function chooseServers(
   for (const server of servers.filter(({ name }) => name !== installed?.name)) {
     const { blocker = proxyBlocker, unset } = server.proxy
       ? { blocker: HAS_OWN_PROXY }
-      : await checkMove(server, { config, environment, rules, remote });
+      : await checkMove(server, config, rules, options);
     if (blocker) left.push({ name: server.name, ...blocker });
     else moved.push(server.name);
     if (unset && !blocker)
@@ -140,23 +128,16 @@ function newServersFile(file: string, { members, eol, indent }: ObjectText): Ser
 }
 
 /** Returns the config's text without the `moved` servers. A new entry for the proxy takes the place of the first. */
-function configWithProxy(
-  list: ObjectText,
-  name: string,
-  start: CommandLine,
-  moved: string[],
-  config: ClientConfig,
-): string {
+function configWithProxy(config: ClientConfig, name: string, start: CommandLine, moved: string[]): string {
   const { installed } = config;
+  const list = new ObjectText(config);
   const members = list.members.flatMap((member) => {
     if (!installed && member.name === moved[0]) return list.createMember(name, start, member);
     if (member.name !== installed?.name) return moved.includes(member.name) ? [] : member;
     const { command, args } = installed.entry;
     if (JSON.stringify({ command, args }) === JSON.stringify(start)) return member;
-    return {
-      ...member,
-      rest: list.createMember(name, { ...(member.value as object), ...start }, member).rest,
-    };
+    const { rest } = list.createMember(name, { ...(member.value as object), ...start }, member);
+    return { ...member, rest };
   });
   return list.withMembers(members);
 }
@@ -186,7 +167,7 @@ export async function installProxy(client: McpClient, options: InstallOptions): 
       `An earlier ${basename(serversFile)} was not in use. It is kept as ${await backUp(serversFile)}.`,
     );
   const change = await editConfig(config, proxy, {
-    text: configWithProxy(source, entry, proxy.commandLine, moved, config),
+    text: configWithProxy(config, entry, proxy.commandLine, moved),
     sidecar: added.length > 0 ? { file: serversFile, text: target.withMembers(guarded) } : undefined,
     dryRun,
   });

@@ -25,9 +25,10 @@ export interface ConfigLocation {
   isCustomFile?: boolean;
 }
 
-export interface LocationOptions {
+export interface SetupOptions {
   scope?: ConfigScope;
   file?: string;
+  dryRun?: boolean;
   environment: Environment;
 }
 
@@ -72,29 +73,22 @@ export function configLocations(client: McpClient, environment: Environment): Co
   const fileName = isCursor ? join('.cursor', 'mcp.json') : '.mcp.json';
   const userFile = isCursor ? join(homedir(), fileName) : claudeCodeFile(environment);
   const projectFiles = projectFolders().map((folder) => join(folder, fileName));
+  const inScope = (scope: ConfigScope, file: string): ConfigLocation => ({ client, scope, file });
   return [
-    ...(isCursor ? [] : projectKeys()).map(
-      (project) => ({ client, scope: 'local', file: userFile, project }) as const,
-    ),
-    ...projectFiles
-      .filter((file) => file !== userFile)
-      .map((file) => ({ client, scope: 'project', file }) as const),
-    { client, scope: 'user', file: userFile },
+    ...(isCursor ? [] : projectKeys()).map((project) => ({ ...inScope('local', userFile), project })),
+    ...projectFiles.filter((file) => file !== userFile).map((file) => inScope('project', file)),
+    inScope('user', userFile),
   ];
 }
 
 /** Narrows a client's locations by `--scope` and `--file`. */
-export function chosenLocations(
-  client: McpClient,
-  { scope, file, environment }: LocationOptions,
-): ConfigLocation[] {
-  const inScope = configLocations(client, environment).filter(
-    (location) => !scope || location.scope === scope,
-  );
+export function chosenLocations(client: McpClient, options: SetupOptions): ConfigLocation[] {
+  const { scope, file, environment } = options;
+  const all = configLocations(client, environment);
+  const inScope = all.filter((location) => !scope || location.scope === scope);
+  const hint = 'Leave out --scope.';
   if (inScope.length === 0)
-    throw new MantletError(`${CLIENT_NAMES[client]} has no ${scope} scope here.`, {
-      hint: 'Leave out --scope.',
-    });
+    throw new MantletError(`${CLIENT_NAMES[client]} has no ${scope} scope here.`, { hint });
   if (file === undefined) return inScope;
   const known = inScope.filter((location) => location.file === resolve(file));
   if (known.length > 0) return known;

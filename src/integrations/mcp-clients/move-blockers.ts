@@ -14,24 +14,13 @@ import {
 } from './server-entry.ts';
 import { UnsetVariableError } from './variables.ts';
 
-interface MoveOptions {
-  config: ClientConfig;
-  environment: Environment;
-  rules: ClientRules | undefined;
-  /** The user confirms that remote servers without headers need no sign-in. */
-  remote?: boolean;
-}
-
 const SIGN_IN_KEYS = ['oauth', 'auth', 'headersHelper'];
 const LOOPBACK_URL = /^https?:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])(?::[^/@]*)?(?:[/?]|$)/i;
 /** The only variables that Claude Desktop passes to a server, and so to the proxy. */
 const DESKTOP_VARIABLES = /^(?:HOME|LOGNAME|PATH|SHELL|TERM|USER\w*|\w*APPDATA|TEMP)$/i;
 
 /** Claude Desktop keeps its settings for single servers in no file of a known format. */
-export async function readClientRules(
-  config: ClientConfig,
-  environment: Environment,
-): Promise<ClientRules | undefined> {
+export async function readClientRules(config: ClientConfig, environment: Environment) {
   if (config.client === 'cursor') return cursorRules(config, environment);
   return config.client === 'claude-code' ? claudeCodeRules(config, environment) : undefined;
 }
@@ -42,6 +31,7 @@ export function disabledNotice({ name, entry }: ConfiguredServer, rules?: Client
   return reason ? `is switched off: ${reason}` : isEntryDisabled(entry) ? 'is switched off' : undefined;
 }
 
+/** With `remote`, the user confirms that remote servers without headers need no sign-in. */
 function remoteBlocker(entry: ServerEntry, url: string, remote?: boolean): MoveBlocker | undefined {
   if (!isRemoteEntry(entry)) return undefined;
   const signIn = SIGN_IN_KEYS.find((key) => entry[key]);
@@ -61,7 +51,9 @@ function remoteBlocker(entry: ServerEntry, url: string, remote?: boolean): MoveB
 /** Says why a server cannot go behind the proxy. `unset` is for one that can, but needs a variable that is not set. */
 export async function checkMove(
   server: ConfiguredServer,
-  { config: { client, scope }, environment, rules, remote }: MoveOptions,
+  { client, scope }: ClientConfig,
+  rules: ClientRules | undefined,
+  { environment, remote }: { environment: Environment; remote?: boolean },
 ): Promise<{ blocker?: MoveBlocker; unset?: UnsetVariableError }> {
   const { name, entry } = server;
   const disabled = disabledNotice(server, rules);

@@ -1,10 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 
-export interface CommandLine {
-  command: string;
-  args: string[];
-}
+export type CommandLine = { command: string; args: string[] };
 
 const MANTLET = /(?:^|[\\/])(?:mantlet(?:@[^\\/]*|\.cmd|\.exe)?|dist[\\/]cli\.mjs)$/i;
 

@@ -4,12 +4,7 @@ import { getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
 import { type Environment, readEnvFile, validateFile } from '../../util/files/index.ts';
 import { MantletError, sameName, type validate } from '../../util/index.ts';
-import {
-  fileAndLine,
-  type JsoncProperty,
-  jsoncProperties,
-  rejectDuplicateKeys,
-} from '../client-settings/index.ts';
+import type { JsoncProperty } from '../client-settings/index.ts';
 import type { ProxiedServer } from '../mcp/index.ts';
 import { expandVariables, projectFolderOf } from './variables.ts';
 
@@ -41,18 +36,14 @@ const SHAPE_HINT = 'A server is {"command": "…", "args": ["…"]} or {"url": "
 
 /** Starts an error message about a server, at the line of `key` if its entry has that key. */
 function locate({ document, name, node, value }: JsoncProperty, key?: PropertyKey): string {
-  const fields = jsoncProperties(document, value);
-  const [exact] = rejectDuplicateKeys(fields.filter((field) => field.name === key));
-  const field = exact ?? fields.find((other) => key !== undefined && sameName(other.name, key));
-  return `${fileAndLine(document, field?.value ?? node)}: server "${name}"`;
+  const similar = document.properties(value).find((field) => key !== undefined && sameName(field.name, key));
+  return `${document.locate(document.valueAt(value, key) ?? similar?.value ?? node)}: server "${name}"`;
 }
 
 /** By default keys may be in any letter case, as the proxy reads them. With `validate` they are read as a client does. */
 export function parseServerEntry(server: JsoncProperty, check: typeof validate = validateFile): ServerEntry {
-  return check(entrySchema, getNodeValue(server.value), {
-    locate: ([key]) => locate(server, key),
-    hint: SHAPE_HINT,
-  });
+  const value = getNodeValue(server.value);
+  return check(entrySchema, value, { locate: ([key]) => locate(server, key), hint: SHAPE_HINT });
 }
 
 export function isEntryDisabled({ disabled, enabled }: Record<string, unknown>): boolean {

@@ -1,19 +1,56 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { getNodeValue } from 'jsonc-parser';
+import { getNodeValue, type Node } from 'jsonc-parser';
 import { type Environment, repeatedKeyWarning, warn } from '../../util/files/index.ts';
-import { MantletError } from '../../util/index.ts';
-import {
-  fileAndLine,
-  type JsoncProperty,
-  jsoncProperties,
-  readSettingsText,
-} from '../client-settings/index.ts';
+import { MantletError, sameName } from '../../util/index.ts';
+import { JsoncDocument, type JsoncProperty, readSettingsText } from '../client-settings/index.ts';
 import type { ProxiedServer } from '../mcp/index.ts';
 import { claudeCodeRulesAtStart } from './client-rules/claude-code.ts';
 import { ProxyCommand } from './proxy-command.ts';
 import { isEntryDisabled, parseServerEntry, resolveServerEntry } from './server-entry.ts';
-import { parseServersFile, type ServerList } from './server-list.ts';
+
+/** The object in a document that maps servers' names to their entries. */
+export interface ServerList {
+  document: JsoncDocument;
+  node: Node;
+  servers: JsoncProperty[];
+}
+
+export const SERVER_LIST_HINT = 'Expected {"mcpServers": {"NAME": {"command": "…", "args": ["…"]}}}.';
+
+/** Finds `mcpServers` in the object at `path`. VS Code calls it `servers`. */
+export function findServerList(
+  document: JsoncDocument,
+  path: string[] = [],
+  isSameKey = (a: string, b: string): boolean => a === b,
+): ServerList | undefined {
+  const holder = path.reduce<Node | undefined>((parent, key) => document.valueAt(parent, key), document.root);
+  const lists = document
+    .uniqueProperties(holder, (name) => isSameKey('mcpServers', name) || isSameKey('servers', name))
+    .flatMap(({ value }) => (value.type === 'null' ? [] : value));
+  const [node = lists[0], second] = lists.filter(({ children }) => children?.length !== 0);
+  const hint = 'Keep them all under the one that your client reads.';
+  if (second) throw document.errorAt(second, 'both "mcpServers" and "servers" hold servers', hint);
+  if (node && node.type !== 'object')
+    throw document.errorAt(node, 'the servers are not in an object', SERVER_LIST_HINT);
+  return node && { document, node, servers: document.uniqueProperties(node) };
+}
+
+/** Only the proxy reads a servers file, so its keys may be in any letter case. */
+export function parseServersFile(file: string, text: string): ServerList {
+  const document = new JsoncDocument(file, text, SERVER_LIST_HINT);
+  const list = findServerList(document) ?? findServerList(document, [], sameName);
+  if (list) return list;
+  throw new MantletError(`${file}:1: there is no "mcpServers" key.`, { hint: SERVER_LIST_HINT });
+}
+
+/** Reads the servers file that an entry in a client's config names. */
+export async function readInstalledServers(file: string): Promise<ServerList> {
+  if (existsSync(file)) return parseServersFile(file, await readSettingsText(file));
+  throw new MantletError(`${file}: the file of guarded servers is gone.`, {
+    hint: "Put it back, or copy the servers from a .bak file beside the config and remove Mantlet's entry.",
+  });
+}
 
 export class SwitchedOffError extends MantletError {}
 
@@ -29,21 +66,19 @@ function startsProxyOn(file: string, server: ProxiedServer): boolean {
 
 function warnOfDuplicateKeys({ document, value }: JsoncProperty): void {
   const seen = new Set<string>();
-  for (const field of jsoncProperties(document, value)) {
-    if (seen.has(field.name)) warn(fileAndLine(document, field.node), repeatedKeyWarning(field.name));
+  for (const field of document.properties(value)) {
+    if (seen.has(field.name)) warn(document.locate(field.node), repeatedKeyWarning(field.name));
     seen.add(field.name);
     warnOfDuplicateKeys(field);
   }
 }
 
 /** Resolves the servers that are not disabled, in order. One that cannot start is returned as `unusable`. */
-export async function resolveServers(
-  { document, node }: ServerList,
-  environment: Environment,
-): Promise<ProxiedServer[]> {
+export async function resolveServers(list: ServerList, environment: Environment): Promise<ProxiedServer[]> {
+  const { document } = list;
   const rules = await claudeCodeRulesAtStart(document.file, environment);
   const servers: ProxiedServer[] = [];
-  for (const property of jsoncProperties(document, node)) {
+  for (const property of list.servers) {
     const { name } = property;
     warnOfDuplicateKeys(property);
     try {
@@ -55,10 +90,10 @@ export async function resolveServers(
       if (reason) throw new SwitchedOffError(`Claude Code has switched "${name}" off: ${reason}.`);
       const server = await resolveServerEntry(property, environment);
       if (startsProxyOn(document.file, server)) {
-        const problem = `server "${name}" starts the proxy on this same file, which would never end.`;
+        const problem = `server "${name}" starts the proxy on this same file, which would never end`;
         const hint =
           "Keep the guarded servers in a file of their own, and the proxy's entry in the client's config.";
-        throw new MantletError(`${fileAndLine(document, property.node)}: ${problem}`, { hint });
+        throw document.errorAt(property.node, problem, hint);
       }
       servers.push({ ...server, isToolDenied: rules && ((tool) => rules.isToolDenied(name, tool)) });
     } catch (error) {

@@ -6,12 +6,12 @@ import { type ConfigChange, editConfig, moveServers } from './change.ts';
 import { type ClientConfig, readClientConfig } from './client-config.ts';
 import {
   chosenLocations,
-  type LocationOptions,
   type McpClient,
+  type SetupOptions,
   serversFileOf,
   setupCommand,
 } from './locations.ts';
-import { readInstalledServers } from './server-list.ts';
+import { readInstalledServers } from './servers-file.ts';
 
 async function restoreServers(
   config: ClientConfig,
@@ -38,27 +38,14 @@ async function restoreServers(
   notes.push(
     "The tools have their own servers' prefixes again. Update the client's permission rules to match.",
   );
-  const change = await editConfig(config, proxy, {
-    text: target.withMembers(members, tail),
-    sidecar,
-    dryRun,
-  });
-  return {
-    ...change,
-    serversFile,
-    entry,
-    moved: added.map(({ name }) => name),
-    guarded: [],
-    left: [],
-    notes,
-  };
+  const text = target.withMembers(members, tail);
+  const change = await editConfig(config, proxy, { text, sidecar, dryRun });
+  const moved = added.map(({ name }) => name);
+  return { ...change, serversFile, entry, moved, guarded: [], left: [], notes };
 }
 
 /** Undoes `installProxy`, and keeps what was edited or added in either file since. */
-export async function uninstallProxy(
-  client: McpClient,
-  options: LocationOptions & { dryRun?: boolean },
-): Promise<ConfigChange> {
+export async function uninstallProxy(client: McpClient, options: SetupOptions): Promise<ConfigChange> {
   const { dryRun = false } = options;
   const locations = chosenLocations(client, options);
   const withServersFile = locations.filter((location) => existsSync(serversFileOf(location)));
@@ -66,9 +53,8 @@ export async function uninstallProxy(
     const config = await readClientConfig(location);
     if (!config?.installed) continue;
     const change = await restoreServers(config, config.installed, dryRun);
-    for (const other of withServersFile.filter(
-      (candidate) => serversFileOf(candidate) !== serversFileOf(config),
-    ))
+    const others = withServersFile.filter((other) => serversFileOf(other) !== serversFileOf(config));
+    for (const other of others)
       change.notes.push(`Still in the ${other.scope} scope. Run: ${setupCommand('uninstall', other)}`);
     return change;
   }

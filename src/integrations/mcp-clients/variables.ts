@@ -23,10 +23,8 @@ interface ExpandOptions {
   own?: Environment;
 }
 
-export function expandVariables(
-  text: string,
-  { file, environment, location, own = {} }: ExpandOptions,
-): string {
+export function expandVariables(text: string, options: ExpandOptions): string {
+  const { file, environment, location, own = {} } = options;
   const workspace = projectFolderOf(file);
   const builtIn = new Map([
     ['workspaceFolder', workspace],

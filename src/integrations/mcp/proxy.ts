@@ -6,7 +6,7 @@ import { settingsOf } from '../../guard/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { stringifyExactJson } from '../../util/index.ts';
 import { asNode, type JsonNode } from '../message-formats/index.ts';
-import { canShowForm } from './approval-dialog.ts';
+import { ApprovalDialog, canShowForm } from './approval-dialog.ts';
 import { mergeInitializeResults } from './catalog/initialize-result.ts';
 import { TaskRegistry } from './catalog/tasks.ts';
 import { ToolCatalog } from './catalog/tools.ts';
@@ -14,8 +14,8 @@ import { scanForClient } from './inspection/scan.ts';
 import { inspectParams } from './inspection/server-messages.ts';
 import { ProxySession, type ProxySessionOptions } from './proxy-session.ts';
 import { createRequestRouter } from './router.ts';
-import { type RequestContext, type RequestHandler, RpcConnection } from './rpc/connection.ts';
-import { RPC_CODES, RpcError } from './rpc/errors.ts';
+import { type RequestHandler, RpcConnection, type RpcRequest } from './rpc/connection.ts';
+import { RpcError } from './rpc/errors.ts';
 import { GUARDED_METHODS, isStateless } from './rpc/protocol.ts';
 import { receiveLines } from './rpc/read-messages.ts';
 import { initializeParamsOf, StatelessClient } from './stateless/stateless-client.ts';
@@ -84,10 +84,9 @@ export class McpProxy {
       tools: this.tools,
       tasks: this.tasks,
       approveCommand,
-      elicit: async (params, signal) =>
-        canShowForm(this.clientCapabilities)
-          ? this.client.request('elicitation/create', params, { signal })
-          : {},
+      dialog: new ApprovalDialog(service.approvals, async (request) =>
+        canShowForm(this.clientCapabilities) ? this.client.request(request) : {},
+      ),
       onToolsChanged: () => this.client.notify('notifications/tools/list_changed'),
     });
   }
@@ -115,11 +114,8 @@ export class McpProxy {
     return this.stateless ?? this.connection;
   }
 
-  private async onClientRequest(
-    method: string,
-    params: JsonNode,
-    context: RequestContext,
-  ): Promise<JsonNode> {
+  private async onClientRequest(request: RpcRequest): Promise<JsonNode> {
+    const { method, params } = request;
     const { settings } = this.options;
     if (method === 'ping') return {};
     if (method === 'initialize') {
@@ -134,14 +130,9 @@ export class McpProxy {
       void this.onClientNotification('notifications/initialized', {}).catch(() => undefined);
     }
     if (!this.initializeResult || (isProbe && !this.stateless))
-      throw new RpcError(
-        RPC_CODES.methodNotFound,
-        'Begin with initialize, or start mantlet mcp with --stateless.',
-      );
+      throw new RpcError('methodNotFound', 'Begin with initialize, or start mantlet mcp with --stateless.');
     const initializeResult = await this.initializeResult;
-    return (
-      this.stateless?.serve(method, params, context, initializeResult) ?? this.route(method, params, context)
-    );
+    return this.stateless?.serve(request, initializeResult) ?? this.route(request);
   }
 
   private async initialize(params: JsonNode, isClientStateless: boolean): Promise<JsonNode> {
@@ -149,16 +140,17 @@ export class McpProxy {
     await Promise.all(this.servers.map((server) => server.initialize(params, isClientStateless)));
     const working = this.servers.filter(({ problem }) => !problem);
     if (working.length > 0) return mergeInitializeResults(this.session, working);
-    throw new RpcError(RPC_CODES.internal, this.servers.map(({ problem }) => problem).join(' '));
+    throw new RpcError('internal', this.servers.map(({ problem }) => problem).join(' '));
   }
 
-  private async route(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
-    if (GUARDED_METHODS.includes(method) && !this.options.workspace && this.clientCapabilities.roots) {
-      const listRoots = () =>
-        this.client.request('roots/list', {}, { signal: this.stateless && context.signal });
+  private async route(request: RpcRequest): Promise<JsonNode> {
+    const usesRoots = !this.options.workspace && this.clientCapabilities.roots;
+    if (usesRoots && GUARDED_METHODS.includes(request.method)) {
+      const signal = this.stateless && request.signal;
+      const listRoots = () => this.client.request({ method: 'roots/list', params: {}, signal });
       await this.root.refresh(listRoots, this.stateless && STATELESS_ROOTS_MAX_AGE_MS);
     }
-    return this.router(method, params, context);
+    return this.router(request);
   }
 
   private async onClientNotification(method: string, params: JsonNode): Promise<void> {
@@ -168,23 +160,16 @@ export class McpProxy {
     for (const server of this.serversFor(method)) server.notify(method, params);
   }
 
-  private async onServerRequest(
-    method: string,
-    params: JsonNode,
-    context: RequestContext,
-  ): Promise<JsonNode> {
+  private async onServerRequest(request: RpcRequest): Promise<JsonNode> {
+    const { method, params } = request;
     if (method === 'ping') return {};
     const ask = async () =>
-      this.client.request(method, await inspectParams(this.session, method, params), context);
+      this.client.request({ ...request, params: await inspectParams(this.session, method, params) });
     // The model is working until the client answers.
     return method === 'sampling/createMessage' ? this.session.keepAliveDuring(ask) : ask();
   }
 
-  private async onServerNotification(
-    server: UpstreamServer,
-    method: string,
-    params: JsonNode,
-  ): Promise<void> {
+  private async onServerNotification(server: UpstreamServer, method: string, params: JsonNode) {
     if (!this.serversFor(method).includes(server)) return;
     if (method === 'notifications/tools/list_changed') this.tools.markStale();
     const isAboutTask = /^notifications\/tasks(?:\/status)?$/.test(method);

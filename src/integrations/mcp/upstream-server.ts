@@ -2,13 +2,8 @@ import type { McpSettings } from '../../config/index.ts';
 import { abbreviate, isRecord, messageOf } from '../../util/index.ts';
 import { type JsonNode, nodeAt } from '../message-formats/index.ts';
 import { prefixOf } from './catalog/prefixed-names.ts';
-import {
-  type McpTransport,
-  type RequestContext,
-  type RequestHandler,
-  RpcConnection,
-} from './rpc/connection.ts';
-import { RemoteError, RPC_CODES, RpcError } from './rpc/errors.ts';
+import { type McpTransport, type RequestHandler, RpcConnection, type RpcRequest } from './rpc/connection.ts';
+import { RemoteError, RpcError } from './rpc/errors.ts';
 import type { HttpServer } from './rpc/http-transport.ts';
 import { isStateless, META, metaOf, withoutMeta } from './rpc/protocol.ts';
 import { type StdioServer, stdioTransport } from './rpc/stdio-transport.ts';
@@ -51,7 +46,7 @@ export class UpstreamServer {
   stateless: StatelessServer | undefined;
   private connection: RpcConnection;
   private transport: McpTransport | undefined;
-  private initializeParams: JsonNode = {};
+  private readonly handshake: RpcRequest = { method: 'initialize', params: {} };
   private logLevel: unknown;
   /** While this is set, the end of the server's process is expected. */
   private isReconnecting = false;
@@ -70,32 +65,29 @@ export class UpstreamServer {
 
   async start(): Promise<void> {
     const { config, connection } = this;
-    const maxMegabytes = this.settings.maxBody;
     if (config.kind === 'unusable')
       return this.fail('is left out', `${this.label} is left out: ${config.problem}`);
     const onEnd = (problem: string): void =>
       this.isReconnecting ? connection.close(problem) : this.fail(problem);
     const reinitialize = async (): Promise<void> => {
-      await this.sendInitialize();
+      await this.setupRequest(this.handshake);
       this.notify('notifications/initialized');
       await this.hooks.onNotification(this, 'notifications/tools/list_changed', {});
     };
+    const options = { maxMegabytes: this.settings.maxBody, onEnd, reinitialize };
     this.transport =
       config.kind === 'stdio'
-        ? stdioTransport(config, connection, { maxMegabytes, onEnd })
-        : (await import('./rpc/http-transport.ts')).httpTransport(config, connection, {
-            maxMegabytes,
-            reinitialize,
-          });
+        ? stdioTransport(config, connection, options)
+        : (await import('./rpc/http-transport.ts')).httpTransport(config, connection, options);
   }
 
   /** Leaves the server out if it fails. The handshake is tried first, since some servers exit on any other request. */
   async initialize(params: JsonNode, isClientStateless: boolean): Promise<void> {
     if (this.problem !== undefined) return;
-    this.initializeParams = params;
+    this.handshake.params = params;
     try {
-      this.initializeResult = await this.sendInitialize().catch((refusal: RpcError) => {
-        if (refusal.code === RPC_CODES.timeout) throw refusal;
+      this.initializeResult = await this.setupRequest(this.handshake).catch((refusal) => {
+        if (refusal instanceof RpcError && refusal.is('timeout')) throw refusal;
         return this.initializeStateless().catch(() => Promise.reject(refusal));
       });
       const { extensions } = nodeAt(this.initializeResult, 'capabilities');
@@ -121,22 +113,22 @@ export class UpstreamServer {
     );
   }
 
-  request(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
-    if (this.stateless || !isStateless(params))
-      return (this.stateless ?? this.connection).request(method, params, context);
+  request(request: RpcRequest): Promise<JsonNode> {
+    const { params } = request;
+    if (this.stateless || !isStateless(params)) return (this.stateless ?? this.connection).request(request);
     // A stateless client names a log level in each request, but this server expects to be told once.
     const level = metaOf(params)[META.logLevel];
     if (level !== undefined && level !== this.logLevel && this.offers('logging')) {
       this.logLevel = level;
-      this.setupRequest('logging/setLevel', { level }).catch(() => undefined);
+      this.setupRequest({ method: 'logging/setLevel', params: { level } }).catch(() => undefined);
     }
-    return this.connection.request(method, withoutMeta(params, STATELESS_META_KEYS), context);
+    return this.connection.request({ ...request, params: withoutMeta(params, STATELESS_META_KEYS) });
   }
 
   /** Sends a request for which the client waits on all servers at once, so it has a shorter timeout. */
-  setupRequest(method: string, params: JsonNode, context?: RequestContext): Promise<JsonNode> {
+  setupRequest(request: RpcRequest): Promise<JsonNode> {
     const timeoutSeconds = Math.min(this.settings.timeout, SETUP_TIMEOUT_SECONDS);
-    return this.request(method, params, { ...context, timeoutSeconds });
+    return this.request({ ...request, timeoutSeconds });
   }
 
   notify(method: string, params?: JsonNode): void {
@@ -163,13 +155,9 @@ export class UpstreamServer {
     return connection;
   }
 
-  private sendInitialize(): Promise<JsonNode> {
-    return this.setupRequest('initialize', this.initializeParams);
-  }
-
   private initializeStateless(): Promise<JsonNode> {
     this.stateless = new StatelessServer(this.connection, this.hooks.onRequest);
-    return this.sendInitialize();
+    return this.setupRequest(this.handshake);
   }
 
   /**
@@ -180,7 +168,9 @@ export class UpstreamServer {
     this.isReconnecting = true;
     try {
       await this.reconnect();
-      return await this.initializeStateless().catch(() => this.reconnect().then(() => this.sendInitialize()));
+      return await this.initializeStateless().catch(() =>
+        this.reconnect().then(() => this.setupRequest(this.handshake)),
+      );
     } finally {
       this.isReconnecting = false;
     }
@@ -188,7 +178,7 @@ export class UpstreamServer {
 
   private async reconnect(): Promise<void> {
     await this.disconnect();
-    if (this.isClosed) throw new RpcError(RPC_CODES.connectionClosed, `${this.label} was shut down.`);
+    if (this.isClosed) throw new RpcError('connectionClosed', `${this.label} was shut down.`);
     this.stateless = undefined;
     this.connection = this.newConnection();
     await this.start();

@@ -20,7 +20,7 @@ import { calculator } from '../../bench/world/tools/calculator.ts';
 import { readLock } from '../../gate/bundle/sbom/sbom.ts';
 import { parseLayout } from '../../guard/content/layout/layout.ts';
 import { createPureGuard } from '../../guard/create-guard.ts';
-import { parseJsonc } from '../../integrations/client-settings/jsonc.ts';
+import { JsoncDocument } from '../../integrations/client-settings/jsonc.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { replay } from '../../integrations/replay/replay.ts';
 import { MantletError, parseExactJson, stringifyExactJson } from '../index.ts';
@@ -319,14 +319,14 @@ it("reads a client's config as JSON.parse does, with any comments, and refuses o
     comment,
     (value, between) => {
       const text = JSON.stringify(value, null, 1);
-      expect(JSON.stringify(getNodeValue(parseJsonc('f', text.replaceAll('\n', between)).root))).toBe(
+      expect(JSON.stringify(getNodeValue(new JsoncDocument('f', text.replaceAll('\n', between)).root))).toBe(
         JSON.stringify(JSON.parse(text)),
       );
     },
   );
   fc.assert(sound, seeded(200));
   const any = fc.property(soupOf(words('{¦}¦[¦]¦"a"¦:¦,¦"¦\\¦//¦/*¦*/¦\n¦1¦null')), (text) => {
-    const result = orRefusal(() => parseJsonc('f', text));
+    const result = orRefusal(() => new JsoncDocument('f', text));
     expect(result instanceof MantletError ? result.message : result.root.type).toMatch(/^f:\d+: |^object$/);
   });
   fc.assert(any, seeded(1000));

@@ -36,11 +36,7 @@ function parseUrl(text: string): URL | undefined {
 const originOf = (url: URL): string => url.origin.replace(/\/\/(?:localhost|\[::1\])(?=:|$)/, '//127.0.0.1');
 
 /** Returns the base URL of `mantlet serve`. `port` is the one in the config file. */
-export function serverUrlOf(
-  flag: string | undefined,
-  environment: Environment,
-  port = SERVE_DEFAULTS.port,
-): string {
+export function serverUrlOf(flag: string | undefined, environment: Environment, port = SERVE_DEFAULTS.port) {
   const { MANTLET_URL, MANTLET_PORT } = environment;
   const url = parseUrl(flag ?? (MANTLET_URL || `http://127.0.0.1:${MANTLET_PORT || port}`));
   if (url) return url.origin + url.pathname.replace(/(?:(?:\/api)?\/v1)?\/?$/, '');

@@ -35,9 +35,9 @@ function* gapsIn(file: string, policy: ResolvedPolicy): Generator<Diagnosis> {
 }
 
 /** `mode` is the policy's own, and is undefined if the file cannot be read. */
-export async function checkPolicy(
-  file: string,
-): Promise<{ results: Diagnosis[]; mode?: string; port?: number }> {
+export type PolicyCheck = { results: Diagnosis[]; mode?: string; port?: number };
+
+export async function checkPolicy(file: string): Promise<PolicyCheck> {
   const { ok, broken } = about(file);
   if (!existsSync(file))
     return { results: [broken(`${file} does not exist.`, 'Put it back, or name another with --config.')] };

@@ -36,11 +36,9 @@ export async function checkStateFolder(home: string): Promise<Diagnosis[]> {
 
 /** Whoever has one of these variables can answer a request for approval. */
 export function* checkApproverSecrets(environment: Environment): Generator<Diagnosis> {
+  const fix = 'Set it only for mantlet serve and in the terminal where you approve.';
   for (const name of ['MANTLET_APPROVER_SECRET', 'MANTLET_DATABASE_URL'].filter((key) => environment[key])) {
     const message = `${name} is set in ${process.env[name] ? 'this shell' : '.env'}, so an agent started here can approve its own calls.`;
-    yield about(name).warning(
-      message,
-      'Set it only for mantlet serve and in the terminal where you approve.',
-    );
+    yield about(name).warning(message, fix);
   }
 }

@@ -1,30 +1,55 @@
 import { resolve } from 'node:path';
 import { CONFIG_FILE, findConfig } from '../../../config/index.ts';
 import { readEnvironment, stateFolderOf } from '../../../util/files/index.ts';
+import { keysOf, plural } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { print, printJson } from '../../terminal.ts';
+import { colors, print, printableText, printJson } from '../../terminal.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
-import { checkModeVariable, checkPolicy } from './check-policy.ts';
+import { checkModeVariable, checkPolicy, type PolicyCheck } from './check-policy.ts';
 import { checkApproverSecrets, checkStateFolder } from './check-state.ts';
-import { type DoctorReport, doctorLines } from './render.ts';
 import { about, brokenBy, type Diagnosis } from './result.ts';
 
 type Flags = { config?: string; home?: string; url?: string; json?: boolean };
+
+const HEADINGS = { policy: 'Policy', mcp: 'MCP servers', gateway: 'Gateway and API', state: 'State' };
+const STATUS_COLORS = {
+  ok: 'green',
+  note: 'dim',
+  unguarded: 'yellow',
+  warning: 'yellow',
+  broken: 'red',
+} as const;
+const STATUS_WIDTH = 11;
+
+type DoctorReport = Record<keyof typeof HEADINGS, Diagnosis[]>;
+
+function linesOf({ status, message, fix }: Diagnosis): string[] {
+  const [first = '', ...more] = message.split('\n').map(printableText);
+  const below = [...more, ...(fix ? [colors.dim(printableText(fix))] : [])];
+  const label = colors[STATUS_COLORS[status]](status.padEnd(STATUS_WIDTH));
+  return [`  ${label}${first}`, ...below.map((line) => ' '.repeat(STATUS_WIDTH + 2) + line)];
+}
+
+function doctorLines(report: DoctorReport): string[] {
+  const results = Object.values(report).flat();
+  const count = (wanted: string): number => results.filter(({ status }) => status === wanted).length;
+  return [
+    ...keysOf(report).flatMap((area) => [colors.bold(HEADINGS[area]), ...report[area].flatMap(linesOf), '']),
+    `${count('broken')} broken, ${count('unguarded')} unguarded, ${plural(count('warning'), 'warning')}.`,
+  ];
+}
 
 /** Only reads files, and asks `mantlet serve` for its health. The proxies' policies and state folders are checked too. */
 async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
   const environment = await readEnvironment();
   const homes = new Set([resolve(home ?? stateFolderOf(environment))]);
   const policy: Diagnosis[] = [];
-  const checked = new Map<string, { mode?: string; port?: number }>();
-  async function checkOnce(file: string) {
-    if (!checked.has(file)) {
-      const { results, ...settings } = await checkPolicy(file);
-      checked.set(file, settings);
-      policy.push(...results);
-    }
-    return checked.get(file);
+  const checked = new Map<string, PolicyCheck>();
+  async function checkOnce(file: string): Promise<PolicyCheck> {
+    const check = checked.get(file) ?? (await checkPolicy(file));
+    checked.set(file, check);
+    return check;
   }
 
   let port: number | undefined;
@@ -32,16 +57,13 @@ async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
     const file = config ?? findConfig();
     const noPolicy = `There is no ${CONFIG_FILE} here, so the defaults apply, in balanced mode.`;
     if (file === undefined) policy.push(about(CONFIG_FILE).ok(noPolicy, 'To draft one, run: mantlet init'));
-    else port = (await checkOnce(resolve(file)))?.port;
+    else port = (await checkOnce(resolve(file))).port;
   } catch (error) {
     policy.push(brokenBy(error, CONFIG_FILE));
   }
   const server = serverUrlOf(url, environment, port);
-  const mcp = await checkClients({
-    environment,
-    homes,
-    modeOf: async (file) => (await checkOnce(file))?.mode,
-  });
+  const mcp = await checkClients({ environment, homes, checkPolicy: checkOnce });
+  for (const { results } of checked.values()) policy.push(...results);
   policy.push(...checkModeVariable(environment.MANTLET_MODE));
   const gateway = await checkGateway(server, environment);
   const folders = await Promise.all([...homes].map(checkStateFolder));

@@ -39,10 +39,7 @@ export class AnswerContext {
   }
 
   /** The digest to store for a new answer. Content outside the messages can be dropped just as a tool result can. */
-  digestOf(
-    answer: string,
-    { hasContentOutsideMessages }: { hasContentOutsideMessages: boolean },
-  ): string | undefined {
+  digestOf(answer: string, hasContentOutsideMessages: boolean): string | undefined {
     const source = hasContentOutsideMessages ? 'own' : SOURCES.find((name) => this.sources.has(name));
     return source && this.digest(source, answer);
   }

@@ -68,17 +68,14 @@ export function createConversationFinder(service: SessionService, limits: Sessio
     if (name) {
       // A named conversation is stored, because its client may drop any part of the history.
       const key = hash('sha256', `${caller} named ${name}`, 'base64');
-      return {
-        use: named.named({ key, createHeader, taintMarker: taintMarkerOfName(name) }),
-        subjects: [key],
-      };
+      const use = named.named({ key, createHeader, taintMarker: taintMarkerOfName(name) });
+      return { use, subjects: [key] };
     }
 
     // An unnamed conversation is cached under a digest of the content that it has read.
     const contentKeys = items.flatMap(({ key, item }) => (item.kind === 'content' ? key : []));
-    const digests = hashChain([caller, endUser, workspace], contentKeys).slice(
-      contentKeys.length > 0 ? 1 : 0,
-    );
+    const chain = hashChain([caller, endUser, workspace], contentKeys);
+    const digests = chain.slice(contentKeys.length > 0 ? 1 : 0);
     const latest = digests.at(-1) ?? caller;
     const keys = new Set(items.map(({ key }) => key));
     // A conversation that has seen anything which this history lacks is left alone, and a new one reads the history.

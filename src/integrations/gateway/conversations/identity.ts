@@ -4,42 +4,28 @@ import type { SessionService } from '../../../sessions/index.ts';
 import { HttpError } from '../../../util/http/index.ts';
 import { asNode, type JsonNode } from '../../message-formats/index.ts';
 
-/** What a request says about who sent it and which conversation it belongs to. */
-export interface RequestIdentity {
-  /** A digest of the API key. */
-  caller: string;
-  /** OpenAI's and Anthropic's fields for the application's end user. */
-  endUser: unknown[];
-  name: string | undefined;
-  workspace: string | undefined;
-}
+export type RequestIdentity = ReturnType<typeof identifyRequest>;
 
 const KEY_HEADERS = 'authorization x-api-key api-key x-goog-api-key openai-organization openai-project';
 const MAX_NAME_LENGTH = 1000;
 const MAX_PATH_LENGTH = 4096;
 
-export function identifyRequest(
-  client: IncomingMessage,
-  body: JsonNode,
-  service: SessionService,
-): RequestIdentity {
+/** Reads what a request says about who sent it and which conversation it belongs to. */
+export function identifyRequest(client: IncomingMessage, body: JsonNode, service: SessionService) {
   const { headers, url = '' } = client;
   const header = (name: string): string => String(headers[name] ?? headers[`x-${name}`] ?? '');
   const workspace = percentDecoded(header('mantlet-workspace')).trim();
-  if (workspace.length > MAX_PATH_LENGTH)
-    throw new HttpError(
-      400,
-      'invalid_request',
-      `Mantlet-Workspace is over ${MAX_PATH_LENGTH} characters long.`,
-    );
+  const tooLong = `Mantlet-Workspace is over ${MAX_PATH_LENGTH} characters long.`;
+  if (workspace.length > MAX_PATH_LENGTH) throw new HttpError(400, 'invalid_request', tooLong);
   const query = new URLSearchParams(url.split('?')[1]);
   const keys = [
     ...KEY_HEADERS.split(' ').map((name) => headers[name]),
     query.get('key') ?? query.get('api-key'),
   ];
   return {
-    // Stored digests were made from the first three alone, so the rest count only when they are given.
+    // A digest of the API key. Stored ones were made from the first three alone, so the rest count only when given.
     caller: service.digest(JSON.stringify(keys.slice(0, Math.max(3, keys.findLastIndex(Boolean) + 1)))),
+    // OpenAI's and Anthropic's fields for the application's end user.
     endUser: [body.user, body.safety_identifier, asNode(body.metadata).user_id],
     name: header('mantlet-session').slice(0, MAX_NAME_LENGTH) || undefined,
     workspace: workspace || undefined,

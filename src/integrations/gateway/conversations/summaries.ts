@@ -1,6 +1,6 @@
 import { findUntrustedParts, markUntrusted } from '../../../guard/index.ts';
 import type { SessionService } from '../../../sessions/index.ts';
-import { distinct, mergeSpans, type Span } from '../../../util/index.ts';
+import { distinct, replaceSpans, type Span } from '../../../util/index.ts';
 
 /** What ends a sentence, and what a client puts around a summary: a label, a tag or quotes. */
 const SENTENCE_END = /[\n<>"]|[.!?:](?![^\s<>"])|$/g;
@@ -23,10 +23,8 @@ function sentencesIn(message: string, minLength = 1): Sentence[] {
 }
 
 function withoutUntrustedParts(text: string): string {
-  return mergeSpans(findUntrustedParts(text)).reduceRight(
-    (rest, { start, end }) => rest.slice(0, start) + rest.slice(end),
-    text,
-  );
+  const cuts = findUntrustedParts(text).map((span) => ({ ...span, replacement: '' }));
+  return replaceSpans(text, cuts);
 }
 
 /**
@@ -45,10 +43,8 @@ export class Summaries {
     const written = trusted.map(withoutUntrustedParts);
     const own = sentencesIn(answer).filter(({ text }) => !written.some((message) => message.includes(text)));
     if (!own.some(({ text }) => text.length >= MIN_DISTINCTIVE_LENGTH)) return;
-    await this.service.state.writeCache(
-      new Map(own.map((sentence) => [this.keyOf(sentence), ''])),
-      KEEP_MINUTES.unused,
-    );
+    const notes = new Map(own.map((sentence) => [this.keyOf(sentence), '']));
+    await this.service.state.writeCache(notes, KEEP_MINUTES.unused);
   }
 
   /** Returns the message with the part that the model wrote marked as untrusted. */

@@ -41,9 +41,8 @@ export function serverMatcher(name: string, entry: ServerEntry, expand: (text: s
 
   /** A name counts only in a list that has no item of the server's own kind. */
   function isAllowedBy(list: unknown[]): boolean {
-    const ofItsKind = list.filter(
-      (item) => (isRemote ? 'serverUrl' : 'serverCommand') in recordOrEmpty(item),
-    );
+    const key = isRemote ? 'serverUrl' : 'serverCommand';
+    const ofItsKind = list.filter((item) => key in recordOrEmpty(item));
     return (ofItsKind.length > 0 ? ofItsKind : list).some((item) => matches(item, false));
   }
 

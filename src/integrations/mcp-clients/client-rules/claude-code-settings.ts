@@ -7,19 +7,7 @@ import { promisify } from 'node:util';
 import type { Environment } from '../../../util/files/index.ts';
 import { recordOrEmpty } from '../../../util/index.ts';
 import { type ClientSettings, parseLeniently, readClientSettings } from '../../client-settings/index.ts';
-import { type ConfigScope, claudeCodeFile, projectKeys } from '../locations.ts';
-
-interface ClaudeCodeSettings {
-  /** The organization's settings by source, highest rank first. The files of one source are merged. */
-  managed: ClientSettings[][];
-  /** The user's and the project's settings files. */
-  own: ClientSettings[];
-  /** All of the above, and the parts of `.claude.json` that apply. */
-  all: ClientSettings[];
-  /** If this file exists, Claude Code reads no other servers. */
-  managedServersFile: string;
-  serverNames: Record<ConfigScope, string[]>;
-}
+import { claudeCodeFile, projectKeys } from '../locations.ts';
 
 const MACOS_PROFILE = '/Library/Managed Preferences/com.anthropic.claudecode.plist';
 
@@ -38,10 +26,9 @@ async function settingsFromProgram(source: string, program: string, args: string
 
 /** Device management uses a profile on macOS, and the registry on Windows. */
 async function deviceSettings(): Promise<ClientSettings[]> {
+  const toJson = ['-convert', 'json', '-o', '-', MACOS_PROFILE];
   if (process.platform === 'darwin' && existsSync(MACOS_PROFILE))
-    return [
-      await settingsFromProgram(MACOS_PROFILE, 'plutil', ['-convert', 'json', '-o', '-', MACOS_PROFILE]),
-    ];
+    return [await settingsFromProgram(MACOS_PROFILE, 'plutil', toJson)];
   const hives = process.platform === 'win32' ? ['HKLM', 'HKCU'] : [];
   const keys = hives.map((hive) => `${hive}\\SOFTWARE\\Policies\\ClaudeCode`);
   return Promise.all(keys.map((key) => settingsFromProgram(key, 'reg', ['query', key, '/v', 'Settings'])));
@@ -55,12 +42,13 @@ const serverNamesIn = (configs: ClientSettings[]): string[] =>
 export async function readClaudeCodeSettings(
   folders: string[],
   environment: Environment,
-  { allProjects }: { allProjects: boolean },
-): Promise<ClaudeCodeSettings> {
+  allProjects: boolean,
+) {
   const user = environment.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
   const system = managedFolder(environment);
   const dropIns = join(system, 'managed-settings.d');
   const dropInNames = (await readdir(dropIns).catch(() => [])).filter((name) => /^[^.].*\.json$/.test(name));
+  // The organization's settings by source, highest rank first. The files of one source are merged.
   const managed = [
     await readAll([join(user, 'remote-settings.json')]),
     await deviceSettings(),
@@ -84,5 +72,7 @@ export async function readClaudeCodeSettings(
     user: serverNamesIn([config]),
   };
   const all = [...managed.flat(), ...own, config, ...(allProjects ? projects : current)];
-  return { managed, own, all, managedServersFile: join(system, 'managed-mcp.json'), serverNames };
+  // If this file exists, Claude Code reads no other servers.
+  const managedServersFile = join(system, 'managed-mcp.json');
+  return { managed, own, all, managedServersFile, serverNames };
 }

@@ -43,9 +43,8 @@ function scopeOfServersFile(file: string): ConfigScope | undefined {
 /** Reads the rules for the servers behind a starting proxy. An administrator's settings may still name them. */
 export async function claudeCodeRulesAtStart(serversFile: string, environment: Environment) {
   const scope = scopeOfServersFile(serversFile);
-  return (
-    scope && claudeCodeRules({ client: 'claude-code', scope, file: resolve(serversFile) }, environment, false)
-  );
+  if (!scope) return undefined;
+  return claudeCodeRules({ client: 'claude-code', scope, file: resolve(serversFile) }, environment, false);
 }
 
 /** At install time, the user's servers are subject to the settings of all projects. */
@@ -56,8 +55,8 @@ export async function claudeCodeRules(
 ): Promise<ClientRules & { isToolDenied(server: string, tool: string): boolean }> {
   const { scope, file } = location;
   const folders = distinct([...projectFolders(), ...(scope === 'project' ? [dirname(file)] : [])]);
-  const settings = await readClaudeCodeSettings(folders, environment, { allProjects });
-  const { all, managed, serverNames } = settings;
+  const settings = await readClaudeCodeSettings(folders, environment, allProjects);
+  const { all, own, managed, managedServersFile, serverNames } = settings;
 
   const permissionRules = (kind: 'deny' | 'ask') =>
     all.flatMap(({ source, values }) =>
@@ -66,6 +65,8 @@ export async function claudeCodeRules(
         .filter(({ text }) => text.startsWith('mcp__')),
     );
   const denials = permissionRules('deny');
+  const scopesWith = (name: string): ConfigScope[] =>
+    SCOPES_NARROWEST_FIRST.filter((other) => other === scope || serverNames[other].includes(name));
 
   /** Claude Code leaves a text as it is written if one of its variables is not set. */
   function expand(text: string): string {
@@ -83,7 +84,6 @@ export async function claudeCodeRules(
   }
 
   function whyNotAllowed(isAllowedBy: (list: unknown[]) => boolean): string | undefined {
-    const { own, managedServersFile } = settings;
     if (existsSync(managedServersFile)) return `only the servers of ${managedServersFile} may start`;
     for (const { source, values } of managed.flat()) {
       const locked = values.strictPluginOnlyCustomization;
@@ -102,16 +102,12 @@ export async function claudeCodeRules(
   function whyDisabled(name: string, entry: ServerEntry): string | undefined {
     const { isDeniedBy, isAllowedBy } = serverMatcher(name, entry, expand);
     const rule = denials.find(({ text }) => text.replace(/__\*$/, '') === toolPrefixOf(name));
-    const winner = SCOPES_NARROWEST_FIRST.find(
-      (other) => other === scope || serverNames[other].includes(name),
-    );
+    const [winner] = scopesWith(name);
+    const isNamed = (item: unknown) => normalized(item) === normalized(name);
     return (
       whyListed('deniedMcpServers', isDeniedBy) ??
       whyListed('disabledMcpServers', (item) => item === name) ??
-      whyListed(
-        'disabledMcpjsonServers',
-        (item) => scope === 'project' && normalized(item) === normalized(name),
-      ) ??
+      whyListed('disabledMcpjsonServers', (item) => scope === 'project' && isNamed(item)) ??
       whyNotAllowed(isAllowedBy) ??
       (rule && `${rule.source} denies "${rule.text}"`) ??
       (winner === scope ? undefined : `a server of the same name in the ${winner} scope takes its place`)
@@ -141,9 +137,7 @@ export async function claudeCodeRules(
   }
 
   function lostByMoving(name: string): MoveBlocker | undefined {
-    const wider = SCOPES_NARROWEST_FIRST.find(
-      (other) => other !== scope && serverNames[other].includes(name),
-    );
+    const wider = scopesWith(name).find((other) => other !== scope);
     if (wider) {
       const problem = `it takes the place of a server of the same name in the ${wider} scope, which would then start`;
       return { problem, fix: 'Remove or rename one of the two, and install again.' };
@@ -159,12 +153,8 @@ export async function claudeCodeRules(
   function isToolDenied(server: string, tool: string): boolean {
     // A rule may also use the name that the proxy gives a tool while another server has one of the same name.
     const prefixed = `${toolPrefixOf(proxyEntryName('claude-code', scope))}__${normalized(server)}__`;
-    return denials.some(({ text }) =>
-      matchesWildcard(
-        text,
-        (text.startsWith(prefixed) ? prefixed : `${toolPrefixOf(server)}__`) + normalized(tool),
-      ),
-    );
+    const prefixIn = (rule: string) => (rule.startsWith(prefixed) ? prefixed : `${toolPrefixOf(server)}__`);
+    return denials.some(({ text }) => matchesWildcard(text, prefixIn(text) + normalized(tool)));
   }
 
   return { whyDisabled, lostByMoving, isToolDenied };

@@ -12,21 +12,16 @@ import { ContentFilter } from '../inspection/content-filter.ts';
 import { scanDescription, scanForClient } from '../inspection/scan.ts';
 import { inspectResult } from '../inspection/server-messages.ts';
 import type { ProxySession } from '../proxy-session.ts';
-import type { RequestContext } from '../rpc/connection.ts';
-import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import { type RpcRequest, withParams } from '../rpc/connection.ts';
+import { RpcError } from '../rpc/errors.ts';
 import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 import { askEach, readAllPages, readPage } from './pages.ts';
 import { byShownName } from './prefixed-names.ts';
 import type { TaskRegistry } from './tasks.ts';
 
-/** The lists that reach the client page by page, and the key of each one's items. */
-const ITEM_KEYS = {
-  'resources/list': 'resources',
-  'resources/templates/list': 'resourceTemplates',
-  'tasks/list': 'tasks',
-};
-type PagedMethod = keyof typeof ITEM_KEYS;
+/** The lists that reach the client page by page, by the key of their items. */
+type PagedList = 'resources' | 'resourceTemplates' | 'tasks';
 
 /** Merges the servers' lists of resources, prompts and tasks, and remembers which server has which item. */
 export class Listings {
@@ -44,30 +39,26 @@ export class Listings {
   ) {}
 
   /** Joins one page from each server that has more. */
-  async nextPage(
-    method: PagedMethod,
-    { cursor, ...params }: JsonNode,
-    context: RequestContext,
-  ): Promise<JsonNode> {
-    const cursors = this.parseCursor(cursor);
-    const offering = this.offering(method === 'tasks/list' ? 'tasks' : 'resources');
+  async nextPage(key: PagedList, request: RpcRequest): Promise<JsonNode> {
+    const cursors = this.parseCursor(request.params.cursor);
+    const offering = this.offering(key === 'tasks' ? 'tasks' : 'resources');
     const pages = await askEach(
       offering.filter(({ name }) => cursors?.has(name) ?? true),
-      (server) => this.pageOf(server, method, { ...params, cursor: cursors?.get(server.name) }, context),
+      (server) => this.pageOf(server, key, withParams(request, { cursor: cursors?.get(server.name) })),
     );
     const unfinished = pages.filter(({ next }) => next !== undefined);
     const joined = stringifyExactJson(
       Object.fromEntries(unfinished.map(({ server, next }) => [server.name, next])),
     );
     return mergeExactJson(joinFields(pages.map(({ others }) => others)), {
-      [ITEM_KEYS[method]]: pages.flatMap(({ items }) => items),
+      [key]: pages.flatMap(({ items }) => items),
       nextCursor: this.servers.length > 1 && unfinished.length > 0 ? joined : unfinished[0]?.next,
     });
   }
 
-  async listPrompts(params: JsonNode, context: RequestContext): Promise<JsonNode> {
+  async listPrompts(request: RpcRequest): Promise<JsonNode> {
     const lists = await askEach(this.offering('prompts'), async (server) => {
-      const { items, others } = await readAllPages(server, 'prompts', params, context);
+      const { items, others } = await readAllPages(server, 'prompts', request);
       const shown = await this.scanItems(`${server.name} (prompts)`, items);
       const prompts = shown.map((listed) => ({ server, name: String(listed.name), listed }));
       return { prompts, others: await scanForClient(this.session, others) };
@@ -78,10 +69,10 @@ export class Listings {
   }
 
   async findPrompt(name: unknown): Promise<{ server: UpstreamServer; name: string }> {
-    if (!this.prompts.has(String(name))) await this.listPrompts({}, {});
+    if (!this.prompts.has(String(name))) await this.listPrompts({ method: 'prompts/list', params: {} });
     const prompt = this.prompts.get(String(name));
     if (prompt) return prompt;
-    throw new RpcError(RPC_CODES.invalidParams, 'No server lists that prompt.');
+    throw new RpcError('invalidParams', 'No server lists that prompt.');
   }
 
   isListed(uri: unknown): boolean {
@@ -105,22 +96,16 @@ export class Listings {
     if (this.servers.length === 1) return new Map(this.servers.map(({ name }) => [name, cursor]));
     const cursors = parseExactJson(String(cursor));
     if (isRecord(cursors)) return new Map(Object.entries(cursors));
-    throw new RpcError(RPC_CODES.invalidParams, 'That cursor did not come from this proxy.');
+    throw new RpcError('invalidParams', 'That cursor did not come from this proxy.');
   }
 
-  private async pageOf(
-    server: UpstreamServer,
-    method: PagedMethod,
-    params: JsonNode,
-    context: RequestContext,
-  ) {
-    const { cursor } = params;
-    const key = ITEM_KEYS[method];
-    const page = (await readPage(server, method, params, context)) ?? {};
+  private async pageOf(server: UpstreamServer, key: PagedList, request: RpcRequest) {
+    const { cursor } = request.params;
+    const page = (await readPage(server, request)) ?? {};
     const { [key]: _items, ...rest } = page;
     const items = nodesAt(page, key);
     // A client would not notice that one server's page repeats among the pages of others.
-    const list = `${method} ${server.name}`;
+    const list = `${key} ${server.name}`;
     const digest = sha256(stringifyExactJson([page.nextCursor, items]));
     if (cursor === undefined) this.firstPages.set(list, digest);
     const isStuck = cursor === page.nextCursor && this.lastPages.get(list) === digest;

@@ -1,7 +1,7 @@
 import { restoreExactNumbers, stringifyExactJson } from '../../../util/index.ts';
 import { type JsonNode, nodesAt } from '../../message-formats/index.ts';
-import type { RequestContext } from '../rpc/connection.ts';
-import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
+import { type RpcRequest, withParams } from '../rpc/connection.ts';
+import { RemoteError, RpcError } from '../rpc/errors.ts';
 import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 
@@ -21,29 +21,19 @@ export async function askEach<T>(
 }
 
 /** Reads one page. Some servers end a list with an empty cursor and then refuse it, which yields undefined. */
-export function readPage(
-  server: UpstreamServer,
-  method: string,
-  params: JsonNode,
-  context: RequestContext,
-): Promise<JsonNode | undefined> {
-  return server.setupRequest(method, params, context).catch((error) => {
-    if (params.cursor === '' && error instanceof RemoteError) return undefined;
+export function readPage(server: UpstreamServer, request: RpcRequest): Promise<JsonNode | undefined> {
+  return server.setupRequest(request).catch((error) => {
+    if (request.params.cursor === '' && error instanceof RemoteError) return undefined;
     throw error;
   });
 }
 
 /** Reads the items of every page, and the pages' other fields. A page that repeats ends the list. */
-export async function readAllPages(
-  server: UpstreamServer,
-  key: 'tools' | 'prompts',
-  params: JsonNode,
-  context: RequestContext,
-): Promise<{ items: JsonNode[]; others: JsonNode }> {
+export async function readAllPages(server: UpstreamServer, key: 'tools' | 'prompts', request: RpcRequest) {
   const pages = new Map<string, JsonNode[]>();
   let others: JsonNode = {};
   for (let cursor: unknown; pages.size < MAX_PAGES; ) {
-    const page = (await readPage(server, `${key}/list`, { ...params, cursor }, context)) ?? { [key]: [] };
+    const page = (await readPage(server, withParams(request, { cursor }))) ?? { [key]: [] };
     const { [key]: _items, nextCursor, ...rest } = page;
     const items = nodesAt(page, key, { required: true });
     const pageText = stringifyExactJson([nextCursor, items]);
@@ -53,5 +43,5 @@ export async function readAllPages(
     if (isLast) return { items: [...pages.values()].flat(), others };
     cursor = nextCursor;
   }
-  throw new RpcError(RPC_CODES.internal, `${server.label} has over ${MAX_PAGES} pages of ${key}.`);
+  throw new RpcError('internal', `${server.label} has over ${MAX_PAGES} pages of ${key}.`);
 }

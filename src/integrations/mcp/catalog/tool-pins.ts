@@ -68,8 +68,6 @@ export async function reviewChange(service: SessionService, tool: PinnedTool): P
     tool.pinned = listed;
     return undefined;
   }
-  const diff = (await toolDiff(tool)).join('\n');
-  return service.approvals.request({ kind: 'tool-change', server: server.name, tool: name, diff }, digest, [
-    id,
-  ]);
+  const change = { server: server.name, tool: name, diff: (await toolDiff(tool)).join('\n') };
+  return service.approvals.request({ kind: 'tool-change', ...change }, digest, [id]);
 }

@@ -10,8 +10,8 @@ import {
 import { asNode, type JsonNode } from '../../message-formats/index.ts';
 import { scanDescription, scanForClient } from '../inspection/scan.ts';
 import type { ProxySession } from '../proxy-session.ts';
-import type { RequestContext } from '../rpc/connection.ts';
-import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import type { RpcRequest } from '../rpc/connection.ts';
+import { RpcError } from '../rpc/errors.ts';
 import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 import { askEach, readAllPages } from './pages.ts';
@@ -62,18 +62,18 @@ export class ToolCatalog {
   }
 
   /** Calls may be waiting for the same lists, so the client cannot cancel this. */
-  async list(params: JsonNode, context: RequestContext): Promise<JsonNode> {
+  async list(request: RpcRequest): Promise<JsonNode> {
     this.markStale();
-    const tools = [...(await this.all(params, { ...context, signal: undefined })).values()];
+    const tools = [...(await this.all({ ...request, signal: undefined })).values()];
     const shown = tools.filter(({ server }) => !server.problem).map((tool) => tool.shown);
     return mergeExactJson(this.others, { tools: shown });
   }
 
   async find(name: string): Promise<CatalogTool> {
     if (this.tools && !(await this.tools).has(name)) this.markStale();
-    const tool = (await this.all()).get(name);
+    const tool = (await this.all({ method: 'tools/list', params: {} })).get(name);
     if (tool) return tool;
-    throw new RpcError(RPC_CODES.invalidParams, `No server lists a tool named "${abbreviate(name, 80)}".`);
+    throw new RpcError('invalidParams', `No server lists a tool named "${abbreviate(name, 80)}".`);
   }
 
   /** Takes a changed tool's new definition, if a person has accepted it by now. */
@@ -81,19 +81,19 @@ export class ToolCatalog {
     Object.assign(tool, await this.register(tool.shown.name, tool));
   }
 
-  private all(params: JsonNode = {}, context: RequestContext = {}): Promise<Map<string, CatalogTool>> {
-    this.tools ??= this.load(params, context).catch((error) => {
+  private all(request: RpcRequest): Promise<Map<string, CatalogTool>> {
+    this.tools ??= this.load(request).catch((error) => {
       this.markStale();
       throw error;
     });
     return this.tools;
   }
 
-  private async load(params: JsonNode, context: RequestContext): Promise<Map<string, CatalogTool>> {
+  private async load(request: RpcRequest): Promise<Map<string, CatalogTool>> {
     const { guard, log } = this.session.service;
     const others = await askEach(
       this.servers.filter((server) => server.offers('tools')),
-      (server) => this.loadServer(server, params, context),
+      (server) => this.loadServer(server, request),
       (error) => log(`Some tools could not be listed: ${messageOf(error)}`),
     );
     this.others = joinFields(others);
@@ -116,21 +116,14 @@ export class ToolCatalog {
   }
 
   /** Reads and pins one server's tools, and returns the list's other fields. */
-  private async loadServer(
-    server: UpstreamServer,
-    params: JsonNode,
-    context: RequestContext,
-  ): Promise<JsonNode> {
+  private async loadServer(server: UpstreamServer, request: RpcRequest): Promise<JsonNode> {
     const { service } = this.session;
-    const { items, others } = await readAllPages(server, 'tools', params, context);
+    const { items, others } = await readAllPages(server, 'tools', request);
     const usable = new Map<unknown, JsonNode>();
+    const problem = `${server.label} lists a malformed, oversized or repeated tool, which is left out`;
     for (const tool of items.filter(({ name }) => !server.config.isToolDenied?.(String(name)))) {
-      const name = abbreviate(String(tool.name), 80);
       if (isWellFormed(tool) && !usable.has(tool.name)) usable.set(tool.name, tool);
-      else
-        service.log(
-          `${server.label} lists a malformed, oversized or repeated tool, which is left out: ${name}`,
-        );
+      else service.log(`${problem}: ${abbreviate(String(tool.name), 80)}`);
     }
     this.byServer.set(server, await pinTools(service, server, [...usable.values()]));
     return scanForClient(this.session, others);

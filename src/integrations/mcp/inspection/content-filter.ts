@@ -3,7 +3,7 @@ import { isRecord, LongInteger, mergeExactJson, restoreExactNumbers } from '../.
 import { type JsonNode, nodeAt, nodesAt } from '../../message-formats/index.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import { RemoteError } from '../rpc/errors.ts';
-import { FIELD_NAME, filterIfText, scanContent, scanForClient } from './scan.ts';
+import { FIELD_NAME, filterIfText, scanContent, scanForClient, splitFields } from './scan.ts';
 
 const TEXT_MEDIA_TYPE = /^text\/|[/+](?:json|xml|yaml|javascript)\b/;
 const MEDIA_NOTICE = 'Some media that the guard is not able to read was given to the model.';
@@ -48,14 +48,9 @@ export class ContentFilter {
 
   /** Filters a message of unknown form. One with no text, such as a count or a heartbeat, does not taint. */
   async unknown(message: JsonNode): Promise<JsonNode> {
-    const entries = Object.entries(message);
-    const isContent = ([key, value]: [string, unknown]): boolean => key !== '_meta' && !isLabel(key, value);
-    const content = Object.fromEntries(entries.filter(isContent));
-    return {
-      ...Object.fromEntries(entries.filter((entry) => !isContent(entry))),
-      ...(await filterIfText(content, (fields) => this.filter(fields))),
-      ...(await this.meta(message)),
-    };
+    const [labels, content] = splitFields(message, (key) => key === '_meta' || isLabel(key, message[key]));
+    const shown = await filterIfText(content, (fields) => this.filter(fields));
+    return { ...labels, ...shown, ...(await this.meta(message)) };
   }
 
   /** Rethrows an error with a server's text filtered, since a client shows it to the model as it would a result. */

@@ -9,7 +9,7 @@ import {
 } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
 import type { ProxySession } from '../proxy-session.ts';
-import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
+import { RemoteError, RpcError } from '../rpc/errors.ts';
 
 /** A key of this form is taken to be a field's name. Any other key may be a sentence. */
 export const FIELD_NAME = /^[\w.$/-]{0,48}$/;
@@ -30,6 +30,13 @@ function hasText(root: unknown): boolean {
   return false;
 }
 
+/** Splits a message into the fields whose keys match, and the rest. */
+export function splitFields(message: JsonNode, matches: (key: string) => boolean): [JsonNode, JsonNode] {
+  const part = (isMatch: boolean): JsonNode =>
+    Object.fromEntries(Object.entries(message).filter(([key]) => matches(key) === isMatch));
+  return [part(true), part(false)];
+}
+
 /** Filters a message if it has text. If the guard replaces all of it with a notice, that becomes an error. */
 export async function filterIfText(
   message: JsonNode,
@@ -38,7 +45,7 @@ export async function filterIfText(
   if (!hasText(message)) return message;
   const shown = await filter(message);
   if (isRecord(shown)) return restoreExactNumbers(message, shown);
-  throw new RpcError(RPC_CODES.internal, String(shown));
+  throw new RpcError('internal', String(shown));
 }
 
 /** Filters content in a throwaway session, and records it in the real one only if it is flagged. */
@@ -62,11 +69,7 @@ export async function scanErrorForClient(session: ProxySession, error: unknown):
 }
 
 /** Registers what a server says about itself as if it were a tool's definition, so that calls are traced to it. */
-export async function registerDescription<Content>(
-  session: ProxySession,
-  name: string,
-  content: Content,
-): Promise<Content> {
+export async function registerDescription<Content>(session: ProxySession, name: string, content: Content) {
   if (exceededLimit(content, DESCRIPTION_LIMITS))
     return (await session.filterContext({ source: 'retrieved', content })).content;
   const { inputSchema, description } = await session.registerTool({ name, inputSchema: content });

@@ -1,23 +1,44 @@
 // Sends each notification, request, result and error of a server to the inspection that suits its kind.
 import type { Origin } from '../../../guard/index.ts';
 import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
-import { type JsonNode, ShapeError } from '../../message-formats/index.ts';
+import { type JsonNode, kindTable, ShapeError } from '../../message-formats/index.ts';
 import type { ProxySession } from '../proxy-session.ts';
-import { RemoteError, RPC_CODES } from '../rpc/errors.ts';
+import { RemoteError } from '../rpc/errors.ts';
 import { ContentFilter } from './content-filter.ts';
-import { MESSAGE_KINDS } from './message-kinds.ts';
-import { scanDescription, scanErrorForClient, scanForClient } from './scan.ts';
+
+import { scanDescription, scanErrorForClient, scanForClient, splitFields } from './scan.ts';
+
+/**
+ * How each message from a server is treated. A method that is not listed counts as `unstructured`, so an unknown
+ * extension cannot bring in text that leaves the session clean.
+ *
+ * - `content`: blocks, messages or resources for the model. It taints the session.
+ * - `unstructured`: for the model, in a form of its own. It taints the session if it has any text.
+ * - `task`: the state of a task. Its message, result and error taint the session.
+ * - `description`: what a server offers. Calls are traced to it, and it taints only if it is flagged.
+ * - `client`: for the client or its user. It taints only if it is flagged.
+ */
+type MessageKind = 'content' | 'unstructured' | 'task' | 'description' | 'client';
+
+/** A result is listed under the method of its request. */
+export const MESSAGE_KINDS = kindTable<MessageKind>({
+  content: 'tools/call resources/read prompts/get tasks/result sampling/createMessage',
+  unstructured: `notifications/claude/channel notifications/events/event notifications/events/error
+    notifications/events/terminated events/poll skills/get resources/directory/read`,
+  task: 'tasks/get tasks/cancel tasks/update tasks/list notifications/tasks notifications/tasks/status',
+  description: `initialize server/discover tools/list prompts/list resources/list resources/templates/list
+    events/list skills/list`,
+  client: `ping roots/list elicitation/create completion/complete logging/setLevel resources/subscribe
+    resources/unsubscribe subscriptions/listen events/stream events/subscribe events/unsubscribe
+    notifications/message notifications/progress notifications/cancelled notifications/elicitation/complete
+    notifications/resources/updated notifications/resources/list_changed notifications/tools/list_changed
+    notifications/prompts/list_changed notifications/subscriptions/acknowledged notifications/events/active
+    notifications/events/heartbeat notifications/claude/channel/permission`,
+});
 
 // These fields hold no text for a model.
 const SAMPLING_SETTINGS = /^(?:includeContext|modelPreferences|stopSequences|toolChoice|task)$/;
 const TASK_LABELS = /^(?:taskId|status|createdAt|lastUpdatedAt)$/;
-
-/** Splits a message into the fields whose keys match, and the rest. */
-function splitFields(message: JsonNode, keys: RegExp): [JsonNode, JsonNode] {
-  const part = (isMatch: boolean): JsonNode =>
-    Object.fromEntries(Object.entries(message).filter(([key]) => keys.test(key) === isMatch));
-  return [part(true), part(false)];
-}
 
 /** Inspects the parameters of a notification, or of a request to the client. */
 export async function inspectParams(
@@ -66,13 +87,13 @@ export async function inspectResult(
 /** Rethrows an error, inspected. "Method not found" is for the client, which tries methods to learn which exist. */
 export function inspectError(filter: ContentFilter, method: string, error: unknown): Promise<never> {
   const kind = MESSAGE_KINDS.get(method);
-  const isNotFound = error instanceof RemoteError && error.code === RPC_CODES.methodNotFound;
+  const isNotFound = error instanceof RemoteError && error.is('methodNotFound');
   const isForClient = kind === 'client' || kind === 'description' || (isNotFound && kind !== 'content');
   return isForClient ? scanErrorForClient(filter.session, error) : filter.error(error);
 }
 
 async function inspectTask(filter: ContentFilter, task: JsonNode): Promise<JsonNode> {
-  const [labels, rest] = splitFields(task, TASK_LABELS);
+  const [labels, rest] = splitFields(task, (key) => TASK_LABELS.test(key));
   const shown = await scanForClient(filter.session, labels);
   const { result, ...others } = rest;
   if (!isRecord(result)) return { ...shown, ...(await inspectQuestions(filter, rest)) };
@@ -97,7 +118,7 @@ async function inspectQuestions(filter: ContentFilter, message: JsonNode): Promi
 
 async function inspectSampling(filter: ContentFilter, params: JsonNode): Promise<JsonNode> {
   const { session } = filter;
-  const [settings, prompt] = splitFields(params, SAMPLING_SETTINGS);
+  const [settings, prompt] = splitFields(params, (key) => SAMPLING_SETTINGS.test(key));
   const shown = { ...(await scanForClient(session, settings)), ...(await filter.message(prompt)) };
   // With other servers' context, the model's answer would hand this server their data.
   const { includeContext } = params;

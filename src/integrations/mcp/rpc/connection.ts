@@ -11,7 +11,7 @@ import {
   stringifyExactJson,
 } from '../../../util/index.ts';
 import { asNode, type JsonNode, ShapeError } from '../../message-formats/index.ts';
-import { Cancellation, RemoteError, RPC_CODES, RpcError } from './errors.ts';
+import { Cancellation, RemoteError, RpcError, type RpcErrorKind } from './errors.ts';
 import { GUARDED_METHODS, META, metaOf, withMeta, withoutMeta } from './protocol.ts';
 
 const objectSchema = z.custom<JsonNode>(isRecord);
@@ -25,8 +25,10 @@ const messageSchema = z.union([
   }),
 ]);
 
-/** Travels with a request through the proxy, in either direction. */
-export interface RequestContext {
+/** A request on its way through the proxy, in either direction. */
+export interface RpcRequest {
+  method: string;
+  params: JsonNode;
   /** The id that the original sender gave the request. Subscription notifications refer to it. */
   senderId?: unknown;
   /** The parameters as they arrived, from which each number's exact spelling is restored. */
@@ -37,7 +39,11 @@ export interface RequestContext {
   timeoutSeconds?: number;
 }
 
-export type RequestHandler = (method: string, params: JsonNode, context: RequestContext) => Promise<JsonNode>;
+export type RequestHandler = (request: RpcRequest) => Promise<JsonNode>;
+
+export function withParams(request: RpcRequest, changed: JsonNode): RpcRequest {
+  return { ...request, params: { ...request.params, ...changed } };
+}
 
 /** Carries messages to one server. */
 export interface McpTransport {
@@ -60,7 +66,7 @@ interface ConnectionOptions {
   log(message: string): void;
 }
 
-interface PendingRequest extends RequestContext {
+interface PendingRequest extends RpcRequest {
   finish(outcome: JsonNode | RpcError): void;
   restartTimer(maxSeconds?: number): void;
   sawUnreadableLine?: boolean;
@@ -77,8 +83,9 @@ export class RpcConnection {
 
   constructor(private readonly options: ConnectionOptions) {}
 
-  request(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
-    const { originalParams, signal, onProgress, timeoutSeconds = this.options.timeoutSeconds } = context;
+  request(request: RpcRequest): Promise<JsonNode> {
+    const { method, params, originalParams, signal, onProgress } = request;
+    const { timeoutSeconds = this.options.timeoutSeconds } = request;
     return new Promise((resolve, reject) => {
       if (this.closeError || signal?.aborted) return reject(this.closeError ?? signal?.reason);
       const id = ++this.lastId;
@@ -98,9 +105,7 @@ export class RpcConnection {
       const onAbort = (): void =>
         cancel(signal?.reason instanceof Cancellation ? signal.reason : new Cancellation());
       const onTimeout = (seconds: number): void => {
-        const cause = this.pending.get(id)?.sawUnreadableLine
-          ? 'sent a line that could not be read, and '
-          : '';
+        const cause = pending.sawUnreadableLine ? 'sent a line that could not be read, and ' : '';
         cancel(this.error('timeout', `${cause}did not answer ${method} within ${seconds} seconds`));
       };
       const restartTimer = (maxSeconds = timeoutSeconds): void => {
@@ -108,7 +113,8 @@ export class RpcConnection {
         clearTimeout(timer);
         timer = setTimeout(onTimeout, seconds * 1000, seconds);
       };
-      this.pending.set(id, { ...context, finish, restartTimer });
+      const pending: PendingRequest = { ...request, finish, restartTimer };
+      this.pending.set(id, pending);
       signal?.addEventListener('abort', onAbort);
       restartTimer();
       const sent = onProgress ? withMeta(params, { progressToken: id }) : params;
@@ -125,10 +131,10 @@ export class RpcConnection {
   }
 
   /** Reports a message that could not be read. If its id is known, the request with that id fails. */
-  rejectMessage(id: unknown, problem: string, { hasMethod }: { hasMethod: boolean }): void {
+  rejectMessage(id: unknown, problem: string, isRequest: boolean): void {
     const error = this.error('invalidRequest', problem);
     this.options.log(error.message);
-    if (hasMethod && id !== undefined) this.respond(id, error);
+    if (isRequest && id !== undefined) this.respond(id, error);
     else this.enqueue(() => this.pending.get(id)?.finish(error));
   }
 
@@ -160,8 +166,8 @@ export class RpcConnection {
     await Promise.all(this.responses);
   }
 
-  private error(code: keyof typeof RPC_CODES, problem: string): RpcError {
-    return new RpcError(RPC_CODES[code], `${this.options.label} ${problem}.`);
+  private error(kind: RpcErrorKind, problem: string): RpcError {
+    return new RpcError(kind, `${this.options.label} ${problem}.`);
   }
 
   private enqueue(work: () => void | Promise<void>): void {
@@ -176,9 +182,7 @@ export class RpcConnection {
     if (!message) {
       // A log line in JSON can have an `id` too.
       const id = raw.jsonrpc === undefined ? undefined : idSchema.safeParse(raw.id).data;
-      return this.rejectMessage(id, 'sent a message that is not JSON-RPC', {
-        hasMethod: raw.method !== undefined,
-      });
+      return this.rejectMessage(id, 'sent a message that is not JSON-RPC', raw.method !== undefined);
     }
     if ('result' in message) return this.pending.get(message.id)?.finish(message.result);
     if ('error' in message)
@@ -209,14 +213,20 @@ export class RpcConnection {
 
   private handleRequest(id: unknown, method: string, params: JsonNode): void {
     const controller = new AbortController();
-    const context: RequestContext = { senderId: id, originalParams: params, signal: controller.signal };
+    const request: RpcRequest = {
+      method,
+      params,
+      senderId: id,
+      originalParams: params,
+      signal: controller.signal,
+    };
     const { progressToken } = metaOf(params);
     if (progressToken !== undefined)
-      context.onProgress = (progress) =>
+      request.onProgress = (progress) =>
         this.notify('notifications/progress', mergeExactJson(progress, { progressToken }));
     this.incoming.set(stringifyExactJson(id), controller);
     const response: Promise<void> = this.options
-      .onRequest(method, params, context)
+      .onRequest(request)
       .catch(toRpcError)
       .then((outcome) => {
         this.incoming.delete(stringifyExactJson(id));
@@ -236,5 +246,5 @@ export class RpcConnection {
 function toRpcError(error: unknown): RpcError {
   if (error instanceof RpcError) return error;
   const what = error instanceof ShapeError ? 'could not read a message' : 'failed';
-  return new RpcError(RPC_CODES.internal, `Mantlet ${what}, and let nothing through: ${messageOf(error)}.`);
+  return new RpcError('internal', `Mantlet ${what}, and let nothing through: ${messageOf(error)}.`);
 }

@@ -1,6 +1,6 @@
 import type { JsonNode } from '../../message-formats/index.ts';
 
-export const RPC_CODES = {
+const RPC_CODES = {
   invalidRequest: -32_600,
   methodNotFound: -32_601,
   invalidParams: -32_602,
@@ -8,26 +8,27 @@ export const RPC_CODES = {
   connectionClosed: -32_000,
   timeout: -32_001,
   unsupportedVersion: -32_022,
-} as const;
+};
+export type RpcErrorKind = keyof typeof RPC_CODES;
 
 export class RpcError extends Error {
   /** The `error` object of the JSON-RPC response. */
   fields: JsonNode;
 
-  constructor(
-    readonly code: number,
-    message: string,
-    data?: unknown,
-  ) {
+  constructor(kind: RpcErrorKind, message: string, data?: unknown) {
     super(message);
-    this.fields = { code, message, data };
+    this.fields = { code: RPC_CODES[kind], message, data };
+  }
+
+  is(kind: RpcErrorKind): boolean {
+    return Number(this.fields.code) === RPC_CODES[kind];
   }
 }
 
 /** An error that the other side sent. Its text is untrusted. */
 export class RemoteError extends RpcError {
   constructor(fields: JsonNode) {
-    super(Number(fields.code), String(fields.message));
+    super('internal', String(fields.message));
     this.fields = fields;
   }
 }
@@ -35,6 +36,6 @@ export class RemoteError extends RpcError {
 /** The abort reason of a request that its sender cancelled. `params` are those of the notification. */
 export class Cancellation extends RpcError {
   constructor(readonly params: JsonNode = { reason: 'The request was cancelled.' }) {
-    super(RPC_CODES.connectionClosed, 'The request was cancelled.');
+    super('connectionClosed', 'The request was cancelled.');
   }
 }

@@ -18,7 +18,7 @@ it.each([
       onNotification() {},
       onRequest: async () => ({}),
     });
-    const waiting = connection.request('tools/call', {}, {}).then(
+    const waiting = connection.request({ method: 'tools/call', params: {} }).then(
       () => 'answered',
       (error) => error.message,
     );

@@ -11,19 +11,17 @@ const VERSION = String.raw`(?:"jsonrpc"\s*:\s*"2\.0"\s*,?\s*)?`;
 const ID_AT_START = new RegExp(String.raw`^\s*\{\s*${VERSION}${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}\s*,?\s*${VERSION}\}\s*$`);
 const PART_OF_RESPONSE = /"(?:jsonrpc|result)"\s*:/;
-const SECONDS_AFTER_BROKEN_RESPONSE = 15;
+const BROKEN_RESPONSE_SECONDS = 15;
 
 /** Fails the request that an unreadable message belongs to, if its id is at the start or the end of the text. */
 function rejectUnreadable(connection: RpcConnection, text: string, problem: string): void {
   const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
   const idText = (ID_AT_START.exec(start) ?? ID_AT_END.exec(end))?.[1];
   const [id] = (parseExactJson(`[${idText ?? ''}]`) ?? []) as unknown[];
-  connection.rejectMessage(id, problem, { hasMethod: /"method"\s*:/.test(start + end) });
+  connection.rejectMessage(id, problem, /"method"\s*:/.test(start + end));
+  if (id !== undefined) return;
   // Many servers print a stray line and then answer normally, however long that takes.
-  if (id === undefined)
-    connection.noteUnreadableLine(
-      PART_OF_RESPONSE.test(start + end) ? SECONDS_AFTER_BROKEN_RESPONSE : undefined,
-    );
+  connection.noteUnreadableLine(PART_OF_RESPONSE.test(start + end) ? BROKEN_RESPONSE_SECONDS : undefined);
 }
 
 /** Passes one message or batch to a connection, and returns the messages that could be read. */

@@ -1,6 +1,6 @@
 import { asNode, type JsonNode } from '../../message-formats/index.ts';
-import type { RequestContext } from '../rpc/connection.ts';
-import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import type { RequestHandler, RpcRequest } from '../rpc/connection.ts';
+import { RpcError } from '../rpc/errors.ts';
 
 interface Question {
   request: JsonNode;
@@ -22,13 +22,13 @@ export class MultiRoundRequest {
 
   /** `timeoutSeconds` is how long the client has to come back with its answers. */
   constructor(
-    work: (context: RequestContext) => Promise<JsonNode>,
-    private context: RequestContext,
+    work: RequestHandler,
+    private latest: RpcRequest,
     private readonly timeoutSeconds: number,
   ) {
-    const onProgress = context.onProgress && ((progress: JsonNode) => this.context.onProgress?.(progress));
+    const onProgress = latest.onProgress && ((progress: JsonNode) => this.latest.onProgress?.(progress));
     // The work starts later, because it may ask a question before the caller has stored this object.
-    this.result = Promise.resolve().then(() => work({ ...context, signal: this.signal, onProgress }));
+    this.result = Promise.resolve().then(() => work({ ...latest, signal: this.signal, onProgress }));
     this.result.catch(() => undefined).then(() => Object.assign(this, { hasResult: true }));
   }
 
@@ -40,12 +40,12 @@ export class MultiRoundRequest {
   }
 
   /** Takes the client's answers, and waits for the result or for more questions. */
-  async nextRound({ inputResponses, requestState }: JsonNode, context: RequestContext): Promise<JsonNode> {
+  async nextRound(requestState: unknown, request: RpcRequest): Promise<JsonNode> {
     clearTimeout(this.expiry);
-    this.context = context;
-    context.signal?.addEventListener('abort', () => this.end(context.signal?.reason));
-    if (context.signal?.aborted) this.end();
-    for (const [key, answer] of Object.entries(asNode(inputResponses))) {
+    this.latest = request;
+    request.signal?.addEventListener('abort', () => this.end(request.signal?.reason));
+    if (request.signal?.aborted) this.end();
+    for (const [key, answer] of Object.entries(asNode(request.params.inputResponses))) {
       this.questions.get(key)?.resolve(asNode(answer));
       this.questions.delete(key);
     }
@@ -68,7 +68,7 @@ export class MultiRoundRequest {
   }
 
   private end(reason?: unknown): void {
-    const error = new RpcError(RPC_CODES.connectionClosed, 'The client gave no answer.');
+    const error = new RpcError('connectionClosed', 'The client gave no answer.');
     for (const { reject } of this.questions.values()) reject(error);
     this.questions.clear();
     this.controller.abort(reason ?? error);

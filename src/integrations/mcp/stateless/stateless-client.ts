@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mergeExactJson } from '../../../util/index.ts';
 import { type JsonNode, nodeAt } from '../../message-formats/index.ts';
-import type { RequestContext, RequestHandler, RpcConnection } from '../rpc/connection.ts';
-import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import type { RequestHandler, RpcConnection, RpcRequest } from '../rpc/connection.ts';
+import { RpcError } from '../rpc/errors.ts';
 import {
   LAST_HANDSHAKE_VERSION,
   LIST_CHANGES,
@@ -26,7 +26,7 @@ export function initializeParamsOf(params: JsonNode): JsonNode {
   const meta = metaOf(params);
   if (meta[META.version] !== STATELESS_VERSION) {
     const data = { supported: [STATELESS_VERSION], requested: meta[META.version] };
-    throw new RpcError(RPC_CODES.unsupportedVersion, 'Mantlet does not support that revision of MCP.', data);
+    throw new RpcError('unsupportedVersion', 'Mantlet does not support that revision of MCP.', data);
   }
   const clientInfo = meta[META.clientInfo] ?? { name: 'unknown', version: '0' };
   return { protocolVersion: LAST_HANDSHAKE_VERSION, capabilities: meta[META.capabilities] ?? {}, clientInfo };
@@ -40,7 +40,7 @@ export class StatelessClient {
   private readonly requests = new Map<unknown, MultiRoundRequest>();
   private readonly subscriptions = new Map<unknown, JsonNode>();
   /** The log level that each open request has asked for. */
-  private readonly logLevels = new Map<RequestContext, unknown>();
+  private readonly logLevels = new Map<RpcRequest, unknown>();
 
   constructor(
     private readonly connection: RpcConnection,
@@ -48,28 +48,23 @@ export class StatelessClient {
     private readonly timeoutSeconds: number,
   ) {}
 
-  async serve(
-    method: string,
-    params: JsonNode,
-    context: RequestContext,
-    initializeResult: JsonNode,
-  ): Promise<JsonNode> {
+  async serve(request: RpcRequest, initializeResult: JsonNode): Promise<JsonNode> {
+    const { method } = request;
     const { protocolVersion: _version, serverInfo, ...offer } = initializeResult;
     const result: JsonNode =
       method === 'server/discover'
         ? { ...offer, supportedVersions: [STATELESS_VERSION] }
-        : await this.handle(method, params, context).finally(() => this.logLevels.delete(context));
+        : await this.handle(request).finally(() => this.logLevels.delete(request));
     const typed = mergeExactJson({ resultType: 'complete' }, result);
     const isCacheable = CACHEABLE_METHOD.test(method) && typed.resultType === 'complete';
     return withMeta(mergeExactJson(typed, isCacheable ? NO_CACHING : {}), { [META.serverInfo]: serverInfo });
   }
 
   /** The client can be asked only in the result of one of its requests: the one with this signal, or else the latest. */
-  async request(method: string, params: JsonNode, { signal }: RequestContext): Promise<JsonNode> {
+  async request({ method, params, signal }: RpcRequest): Promise<JsonNode> {
     const running = [...this.requests.values()].filter(({ hasResult }) => !hasResult);
     const carrier = running.find((request) => request.signal === signal) ?? running.at(-1);
-    if (!carrier)
-      throw new RpcError(RPC_CODES.methodNotFound, 'This client can be asked only during a call.');
+    if (!carrier) throw new RpcError('methodNotFound', 'This client can be asked only during a call.');
     return carrier.ask({ method, params });
   }
 
@@ -93,32 +88,26 @@ export class StatelessClient {
     );
   }
 
-  private async handle(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
+  private async handle(request: RpcRequest): Promise<JsonNode> {
+    const { method, params } = request;
     const level = metaOf(params)[META.logLevel];
-    if (level !== undefined) this.logLevels.set(context, level);
-    if (method === 'subscriptions/listen') return this.listen(params, context);
-    if (!MULTI_ROUND_METHODS.includes(method)) return this.route(method, params, context);
+    if (level !== undefined) this.logLevels.set(request, level);
+    if (method === 'subscriptions/listen') return this.listen(request);
+    if (!MULTI_ROUND_METHODS.includes(method)) return this.route(request);
 
     // A request that comes back with answers continues where it stopped, so what runs is what the guard checked.
-    const { requestState = randomUUID(), inputResponses } = params;
+    const { requestState = randomUUID() } = params;
     if (params.requestState === undefined) {
-      const started = new MultiRoundRequest(
-        (own) => this.route(method, params, own),
-        context,
-        this.timeoutSeconds,
-      );
+      const started = new MultiRoundRequest(this.route, request, this.timeoutSeconds);
       started.signal.addEventListener('abort', () => this.requests.delete(requestState));
       this.requests.set(requestState, started);
     }
-    const request = this.requests.get(requestState);
-    if (request) return request.nextRound({ requestState, inputResponses }, context);
-    throw new RpcError(
-      RPC_CODES.invalidParams,
-      'That request has ended. Send it again without requestState.',
-    );
+    const running = this.requests.get(requestState);
+    if (running) return running.nextRound(requestState, request);
+    throw new RpcError('invalidParams', 'That request has ended. Send it again without requestState.');
   }
 
-  private async listen(params: JsonNode, { senderId, signal }: RequestContext): Promise<JsonNode> {
+  private async listen({ method, params, senderId, signal }: RpcRequest): Promise<JsonNode> {
     const filter = nodeAt(params, 'notifications');
     const acknowledgement = withMeta({ notifications: filter }, { [META.subscription]: senderId });
     this.connection.notify('notifications/subscriptions/acknowledged', acknowledgement);
@@ -126,9 +115,9 @@ export class StatelessClient {
     const others = Object.entries(filter).filter(([field]) => !OWN_FILTERS.includes(field));
     const forServers = { ...params, notifications: Object.fromEntries(others) };
     if (others.length > 0)
-      this.route('subscriptions/listen', forServers, { senderId, signal }).catch(() => undefined);
+      this.route({ method, params: forServers, senderId, signal }).catch(() => undefined);
     await Promise.allSettled(
-      subscribedUris(filter).map((uri) => this.route('resources/subscribe', { uri }, {})),
+      subscribedUris(filter).map((uri) => this.route({ method: 'resources/subscribe', params: { uri } })),
     );
     if (signal?.aborted === false) await once(signal, 'abort');
     this.subscriptions.delete(senderId);

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
 import { asNode, type JsonNode, nodeAt, ShapeError } from '../../message-formats/index.ts';
-import type { RequestContext, RequestHandler, RpcConnection } from '../rpc/connection.ts';
-import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import { type RequestHandler, type RpcConnection, type RpcRequest, withParams } from '../rpc/connection.ts';
+import { RpcError } from '../rpc/errors.ts';
 import {
   isStateless,
   LIST_CHANGES,
@@ -21,9 +21,8 @@ const LISTEN_RETRY_MS = 5000;
 /** Removes the stateless revision's fields. A `resultType` such as `task` says how to read the result, so it stays. */
 function toHandshakeResult(result: JsonNode): JsonNode {
   const { resultType, ...rest } = result;
-  return withoutMeta(resultType === 'complete' ? restoreExactNumbers(result, rest) : result, [
-    META.serverInfo,
-  ]);
+  const untyped = resultType === 'complete' ? restoreExactNumbers(result, rest) : result;
+  return withoutMeta(untyped, [META.serverInfo]);
 }
 
 /** Makes a stateless server look like one that uses the handshake. */
@@ -38,10 +37,11 @@ export class StatelessServer {
     private readonly askClient: RequestHandler,
   ) {}
 
-  async request(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
+  async request(request: RpcRequest): Promise<JsonNode> {
+    const { method, params } = request;
     switch (method) {
       case 'initialize':
-        return this.discover(params, context);
+        return this.discover(request);
       case 'logging/setLevel':
         this.requestMeta[META.logLevel] = params.level;
         return {};
@@ -51,10 +51,10 @@ export class StatelessServer {
         void this.listenForChanges();
         return {};
       case 'subscriptions/listen':
-        await this.keepListening(params, context);
+        await this.keepListening(request);
         return {};
       default:
-        return this.requestInRounds(method, params, context);
+        return this.requestInRounds(request);
     }
   }
 
@@ -62,9 +62,10 @@ export class StatelessServer {
   async listenForChanges(): Promise<void> {
     this.stopListening();
     this.listening = new AbortController();
+    const { signal } = this.listening;
     const lists = Object.fromEntries([...LIST_CHANGES.values()].map((field) => [field, true]));
     const notifications = { ...lists, resourceSubscriptions: [...this.subscribedUris] };
-    await this.keepListening({ notifications }, { signal: this.listening.signal });
+    await this.keepListening({ method: 'subscriptions/listen', params: { notifications }, signal });
   }
 
   stopListening(): void {
@@ -72,63 +73,49 @@ export class StatelessServer {
   }
 
   /** A stateless client's own `_meta` is kept, since its capabilities may differ from one request to the next. */
-  private send(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
-    return this.connection.request(
-      method,
-      isStateless(params) ? params : withMeta(params, this.requestMeta),
-      context,
-    );
+  private send(request: RpcRequest): Promise<JsonNode> {
+    const params = isStateless(request.params) ? request.params : withMeta(request.params, this.requestMeta);
+    return this.connection.request({ ...request, params });
   }
 
-  private async discover(
-    { protocolVersion, capabilities, clientInfo }: JsonNode,
-    context: RequestContext,
-  ): Promise<JsonNode> {
-    Object.assign(this.requestMeta, {
-      [META.capabilities]: capabilities ?? {},
-      [META.clientInfo]: clientInfo,
-    });
-    const result = await this.send('server/discover', {}, context);
+  private async discover(request: RpcRequest): Promise<JsonNode> {
+    const { protocolVersion, capabilities, clientInfo } = request.params;
+    this.requestMeta[META.capabilities] = capabilities ?? {};
+    this.requestMeta[META.clientInfo] = clientInfo;
+    const result = await this.send({ ...request, method: 'server/discover', params: {} });
     const { supportedVersions: _versions, ttlMs: _ttl, cacheScope: _scope, ...rest } = result;
     return { ...toHandshakeResult(rest), protocolVersion, serverInfo: metaOf(result)[META.serverInfo] };
   }
 
-  private async keepListening(params: JsonNode, context: RequestContext): Promise<void> {
-    const longLived = { ...context, timeoutSeconds: LISTEN_TIMEOUT_SECONDS };
-    while (context.signal?.aborted === false) {
-      const outcome = await this.send('subscriptions/listen', params, longLived).catch((error) => error);
-      if (outcome?.code === RPC_CODES.methodNotFound) return;
+  private async keepListening(request: RpcRequest): Promise<void> {
+    const longLived = { ...request, timeoutSeconds: LISTEN_TIMEOUT_SECONDS };
+    while (request.signal?.aborted === false) {
+      const outcome = await this.send(longLived).catch((error) => error);
+      if (outcome instanceof RpcError && outcome.is('methodNotFound')) return;
       await setTimeout(LISTEN_RETRY_MS, undefined, { ref: false });
     }
   }
 
   /** The server asks the client by answering `input_required`, and then gets the same request with the answers. */
-  private async requestInRounds(
-    method: string,
-    params: JsonNode,
-    context: RequestContext,
-  ): Promise<JsonNode> {
+  private async requestInRounds(request: RpcRequest): Promise<JsonNode> {
+    const { method, params, signal } = request;
     // A stateless client answers an extension's questions itself, in a separate request.
     const isLeftToClient = isStateless(params) && !MULTI_ROUND_METHODS.includes(method);
     let added: JsonNode = {};
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const result = await this.send(method, { ...params, ...added }, context);
+      const result = await this.send(withParams(request, added));
       if (result.resultType !== 'input_required' || isLeftToClient) return toHandshakeResult(result);
       const answers: [string, JsonNode][] = [];
-      for (const [key, question] of Object.entries(
-        result.inputRequests ? nodeAt(result, 'inputRequests') : {},
-      )) {
+      const questions = result.inputRequests ? nodeAt(result, 'inputRequests') : {};
+      for (const [key, question] of Object.entries(questions)) {
         // The message leaves out the key, which is the server's text and would reach the model uninspected.
         if (!isRecord(question)) throw new ShapeError('one of "inputRequests" is not an object');
-        const asked = asNode(question.params);
-        answers.push([key, await this.askClient(String(question.method), asked, { signal: context.signal })]);
+        const asked = { method: String(question.method), params: asNode(question.params), signal };
+        answers.push([key, await this.askClient(asked)]);
       }
       added = { requestState: result.requestState };
       if (answers.length > 0) added.inputResponses = Object.fromEntries(answers);
     }
-    throw new RpcError(
-      RPC_CODES.internal,
-      `A server asked for more input ${MAX_ROUNDS} times in one request.`,
-    );
+    throw new RpcError('internal', `A server asked for more input ${MAX_ROUNDS} times in one request.`);
   }
 }

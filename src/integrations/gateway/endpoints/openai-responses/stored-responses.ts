@@ -45,10 +45,8 @@ export class StoredResponses {
     private readonly shared: SessionState,
   ) {
     const { maxSessions, sessionMinutes } = limits;
-    this.cache = createSessionCache<CacheEntry>({
-      ...limits,
-      maxSessions: maxSessions * CACHE_ENTRIES_PER_SESSION,
-    });
+    const maxEntries = maxSessions * CACHE_ENTRIES_PER_SESSION;
+    this.cache = createSessionCache<CacheEntry>({ ...limits, maxSessions: maxEntries });
     this.minutes = { response: sessionMinutes, history: sessionMinutes * (1 + RENEWAL_SHARE) };
     const ttl = Math.ceil(sessionMinutes * RENEWAL_SHARE * 60_000);
     // The store uses the wall clock, which keeps running while the machine sleeps.
@@ -57,9 +55,8 @@ export class StoredResponses {
 
   /** Finds what a request refers to, in memory or else in the store. */
   async load(caller: string, request: JsonNode): Promise<References> {
-    const previousKey = request.previous_response_id
-      ? keyOf('response', caller, request.previous_response_id)
-      : '';
+    const { previous_response_id: previousId } = request;
+    const previousKey = previousId ? keyOf('response', caller, previousId) : '';
     const references = Array.isArray(request.input) ? nodesAt(request, 'input').filter(isReference) : [];
     const keys = [previousKey, ...references.map(({ id }) => keyOf('item', caller, id))];
     const missing = keys.filter((key) => key && !this.cache.get(key));

@@ -1,4 +1,4 @@
-import { isRecord, mergeExactJson } from '../../../../util/index.ts';
+import { isRecord, mergeExactJson } from '../../../util/index.ts';
 import {
   anthropicFormat,
   type JsonNode,
@@ -6,9 +6,10 @@ import {
   nodesAt,
   ShapeError,
   textAt,
-} from '../../../message-formats/index.ts';
-import type { GatewayTurn, TextStream } from '../../turn.ts';
-import type { StreamFilter } from '../endpoint.ts';
+  textOfContent,
+} from '../../message-formats/index.ts';
+import type { GatewayTurn, TextStream } from '../turn.ts';
+import type { GatewayEndpoint, StreamFilter } from './endpoint.ts';
 
 /** Once every call is held, the reply must end as an answer does. */
 function clearToolStop(holder: JsonNode): void {
@@ -17,7 +18,7 @@ function clearToolStop(holder: JsonNode): void {
   if (isRecord(holder.stop_details)) holder.stop_details.type = 'end_turn';
 }
 
-export async function checkAnthropicReply(message: JsonNode, turn: GatewayTurn): Promise<void> {
+async function checkAnthropicReply(message: JsonNode, turn: GatewayTurn): Promise<void> {
   const blocks = nodesAt(message, 'content', { required: true });
   const calls = blocks.filter(anthropicFormat.isCall);
   await turn.sources.readFields(message);
@@ -50,7 +51,7 @@ const textDelta = (index: number, text: string): JsonNode => ({
   delta: { type: 'text_delta', text },
 });
 
-export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
+function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
   /** Both maps are keyed by the upstream's index. Blocks are renumbered as they are sent, since held calls leave gaps. */
   const calls = new Map<unknown, BufferedCall>();
   const open = new Map<unknown, { index: number; text?: TextStream }>();
@@ -168,3 +169,13 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
     isOver: () => isOver,
   };
 }
+
+export const anthropicEndpoint: GatewayEndpoint = {
+  eventTypes: anthropicFormat.eventTypes,
+  async readRequest(request, history) {
+    anthropicFormat.readRequest(request, history);
+    return { checkReply: checkAnthropicReply, checkStream: checkAnthropicStream };
+  },
+  judgeRequest: (system, content) => ({ system, messages: [{ role: 'user', content }], max_tokens: 2048 }),
+  judgeAnswer: (reply) => textOfContent(reply.content),
+};
