@@ -37,9 +37,8 @@ export function textsOfRole(messages: SdkMessage[], role: string): string[] {
 /** The calls that the last message approves or refuses. The SDK runs approved calls before it asks the model. */
 export function answeredCalls(messages: SdkMessage[], { approved }: { approved: boolean }): ToolCall[] {
   const last = messages.at(-1);
-  const answers = (last?.role === 'tool' ? sdkPartsOf(last) : []).filter(
-    (part) => part.approved === approved,
-  );
+  const lastParts = last?.role === 'tool' ? sdkPartsOf(last) : [];
+  const answers = lastParts.filter((part) => part.approved === approved);
   const partsOfType = (type: string) => messages.flatMap(sdkPartsOf).filter((part) => part.type === type);
   const ids = partsOfType('tool-approval-request')
     .filter(({ approvalId }) => answers.some((answer) => answer.approvalId === approvalId))

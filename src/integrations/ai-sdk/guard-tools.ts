@@ -3,8 +3,6 @@ import type { Decision } from '../../guard/index.ts';
 import { toJsonText } from '../../util/index.ts';
 import type { GuardedRequest } from './request.ts';
 
-type Execute = NonNullable<Tool['execute']>;
-
 async function finalOutput(output: unknown): Promise<unknown> {
   if (!(Symbol.asyncIterator in Object(output))) return output;
   let last: unknown;
@@ -13,7 +11,9 @@ async function finalOutput(output: unknown): Promise<unknown> {
 }
 
 /** `needsApproval` decides early enough for the SDK's approval flow, but `execute` is what enforces. */
-function guardExecutable(request: GuardedRequest, name: string, tool: Tool, execute: Execute): Tool {
+export function guardTool(request: GuardedRequest, name: string, tool: Tool): Tool {
+  const { execute } = tool;
+  if (!execute) return guardClientSide(request, name, tool);
   const decided = new Map<string, Decision>();
 
   const needsApproval: Tool['needsApproval'] = async (input, options) => {
@@ -29,7 +29,7 @@ function guardExecutable(request: GuardedRequest, name: string, tool: Tool, exec
       : tool.needsApproval === true;
   };
 
-  const guardedExecute: Execute = (input, options) => {
+  const guardedExecute: Tool['execute'] = (input, options) => {
     const call = { id: options.toolCallId, tool: name, args: input };
     const run = (decision: Decision): unknown => {
       if (decision.verdict !== 'allow') throw request.hold(decision);
@@ -57,10 +57,4 @@ function guardClientSide(request: GuardedRequest, name: string, tool: Tool): Too
     },
   });
   return { ...tool, inputSchema };
-}
-
-export function guardTool(request: GuardedRequest, name: string, tool: Tool): Tool {
-  return tool.execute
-    ? guardExecutable(request, name, tool, tool.execute)
-    : guardClientSide(request, name, tool);
 }

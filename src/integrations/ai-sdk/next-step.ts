@@ -14,9 +14,8 @@ function withoutSuspects(suspects: string[], value: unknown): unknown {
   if (typeof value !== 'object' || value === null || value instanceof Uint8Array || value instanceof URL)
     return value;
   if (Array.isArray(value)) return value.map((item) => withoutSuspects(suspects, item));
-  return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key, withoutSuspects(suspects, inner)]),
-  );
+  const entries = Object.entries(value).map(([key, inner]) => [key, withoutSuspects(suspects, inner)]);
+  return Object.fromEntries(entries);
 }
 
 /** For the counterfactual check: repeats the step in `params`, without the suspect text or without the user's task. */

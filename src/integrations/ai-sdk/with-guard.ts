@@ -52,11 +52,8 @@ export function guardCall<Options extends object>(call: Options, options: AgentG
     const own = await prepareStep?.(step);
     return { ...own, model: guardModel(request, resolveModel(own?.model ?? step.model)) };
   };
-  const guardedTools = Object.entries(tools ?? {}).map(([name, tool]) => [
-    name,
-    guardTool(request, name, tool),
-  ]);
-  return { ...call, tools: tools && Object.fromEntries(guardedTools), prepareStep: guardedStep };
+  const guarded = Object.entries(tools ?? {}).map(([name, tool]) => [name, guardTool(request, name, tool)]);
+  return { ...call, tools: tools && Object.fromEntries(guarded), prepareStep: guardedStep };
 }
 
 /** Returns `generateText` or `streamText` with the same type. Each call of it gets a session of its own. */

@@ -43,6 +43,7 @@ export async function readTree(
 type Load = (digest: string) => Promise<Buffer>;
 
 const isFolder = (entry: Entry | undefined): boolean => entry?.kind === 'folder';
+const remove = (path: string): Promise<void> => fs.rm(path, { recursive: true, force: true });
 
 /** A new folder stays writable until its contents are in it. */
 async function createEntry(path: string, entry: Entry, load: Load): Promise<void> {
@@ -79,14 +80,11 @@ export async function writeTree(root: string, present: Tree, wanted: Tree, load:
     }
     for (const [key, entry] of [...present].reverse()) {
       // A rename can replace a file or a link with another, but not where either side is a folder.
-      if (!wanted.has(key) || isFolder(entry) !== isFolder(wanted.get(key)))
-        await fs.rm(join(root, key), { recursive: true, force: true });
+      if (!wanted.has(key) || isFolder(entry) !== isFolder(wanted.get(key))) await remove(join(root, key));
     }
     for (const [draft, path] of drafts) await fs.rename(draft, path);
   } catch (error) {
-    await Promise.allSettled(
-      [...drafts.keys()].map((draft) => fs.rm(draft, { recursive: true, force: true })),
-    );
+    await Promise.allSettled([...drafts.keys()].map(remove));
     await Promise.allSettled([...originalModes].map(([path, mode]) => fs.chmod(path, mode)));
     throw error;
   }

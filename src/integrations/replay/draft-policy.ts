@@ -86,11 +86,8 @@ export class PolicyDraft {
 
     const guard = new YAMLMap();
     function add(name: string, value: unknown, comment: string): void {
-      const key = Object.assign(document.createNode(name), {
-        commentBefore: ` ${comment}`,
-        spaceBefore: name !== 'mode',
-      });
-      guard.add(document.createPair(key, value));
+      const layout = { commentBefore: ` ${comment}`, spaceBefore: name !== 'mode' };
+      guard.add(document.createPair(Object.assign(document.createNode(name), layout), value));
     }
     const lists = { allow: [], deny: [] };
     const example = '{ rule: verify.untrusted-target, tool: pay, args: { to: ACME, amount: 20 } }';

@@ -26,11 +26,7 @@ export interface Replay {
  * Checks every recorded call, and gives the guard its recorded result even if the call would have been held. `events`
  * receives what a live session would have stored.
  */
-export async function replay(
-  guard: Guard,
-  transcript: Transcript,
-  events?: RecordedEvent[],
-): Promise<Replay> {
+export async function replay(guard: Guard, transcript: Transcript, events?: RecordedEvent[]) {
   const { id, task, workspace, tools, steps } = transcript;
   const session = guard.session({ task, workspace });
   const registered = toolsEvent(tools, await session.registerTools(tools));

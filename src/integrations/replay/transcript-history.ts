@@ -34,11 +34,8 @@ export class TranscriptHistory extends MessageHistory {
   override addResult(id: string | undefined, holder: JsonNode, key: string, name?: string): void {
     const index = id ? this.unanswered.findIndex((call) => call.id === id) : 0;
     const [call] = index < 0 ? [] : this.unanswered.splice(index, 1);
-    const origin: Origin = {
-      source: 'tool',
-      tool: call?.tool ?? name ?? undefined,
-      callId: call?.id ?? (id || undefined),
-    };
+    const tool = call?.tool ?? name ?? undefined;
+    const origin: Origin = { source: 'tool', tool, callId: call?.id ?? (id || undefined) };
     const content = holder[key];
     if (Array.isArray(content) && content.every(isResultBlock))
       this.addContent(origin, { content: content.map(normalizeBlock) }, 'content');

@@ -7,6 +7,9 @@ import { createRouter, forApprover } from '../router.ts';
 import { idParameter, pageQuery, returns } from '../schemas.ts';
 import { approvalSchema } from './schemas.ts';
 
+const optionalLimit = pageQuery.shape.limit.unwrap().optional().describe('Default: all');
+const approvalPage = z.object({ approvals: z.array(approvalSchema), total: z.int() });
+
 function found(record: Approval | undefined): Approval {
   if (record) return record;
   const hint = 'GET /api/v1/approvals lists them.';
@@ -27,13 +30,8 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
     path: '/approvals',
     operationId: 'listApprovals',
     summary: 'The held calls and changed tools that wait for an answer, oldest first',
-    request: {
-      query: pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional().describe('Default: all') }),
-    },
-    responses: returns(
-      'The pending approvals',
-      z.object({ approvals: z.array(approvalSchema), total: z.int() }),
-    ),
+    request: { query: pageQuery.extend({ limit: optionalLimit }) },
+    responses: returns('The pending approvals', approvalPage),
   });
   const get = createRoute({
     ...one,

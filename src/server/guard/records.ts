@@ -104,12 +104,8 @@ export function recordRoutes(service: SessionService, secret: string): OpenAPIHo
       const sessions = await Promise.all(distinct(calls.map(({ sessionId }) => sessionId)).map(findSession));
       const decisions = calls.map(({ position, sessionId, event }) => {
         const { type: _type, ...call } = eventToJson(event);
-        return {
-          position,
-          sessionId,
-          ...call,
-          session: sessions.find((session) => session?.id === sessionId),
-        };
+        const session = sessions.find((stored) => stored?.id === sessionId);
+        return { position, sessionId, ...call, session };
       });
       return c.json({ decisions: decisions as StoredDecision[] }, 200);
     })
@@ -121,11 +117,9 @@ export function recordRoutes(service: SessionService, secret: string): OpenAPIHo
       const { decision, approval = null } = c.req.valid('query');
       const stored = await journal.events({ sessionId: session.id });
       const trace = toTrace(stored.map(({ event }) => event));
-      const positions = stored.flatMap(({ position, event }) =>
-        event.event === 'tool_call' ? position : [],
-      );
+      const calls = stored.filter(({ event }) => event.event === 'tool_call');
       const call = eventsOf(trace, 'tool_call').find(
-        ({ approval_id }, index) => positions[index] === decision || approval_id === approval,
+        ({ approval_id }, index) => calls[index]?.position === decision || approval_id === approval,
       );
       return c.json({ session, trace, seq: call?.seq }, 200);
     });

@@ -9,8 +9,12 @@ import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
 
 const MAX_MEGABYTES = 200;
 
+const replayed = z.union([
+  z.object({ id: z.string(), calls: z.int(), held: z.int(), trace }),
+  z.object({ id: z.string(), problem: z.string() }),
+]);
+
 export function replayRoutes({ guard }: SessionService, secret: string): OpenAPIHono {
-  const id = z.string();
   const route = createRoute({
     ...forApprover(secret),
     method: 'post',
@@ -26,15 +30,7 @@ export function replayRoutes({ guard }: SessionService, secret: string): OpenAPI
       }),
       body: { content: { 'application/octet-stream': { schema: { type: 'string', format: 'binary' } } } },
     },
-    responses: returns(
-      'A page of its transcripts',
-      pageOf(
-        z.union([
-          z.object({ id, calls: z.int(), held: z.int(), trace }),
-          z.object({ id, problem: z.string() }),
-        ]),
-      ),
-    ),
+    responses: returns('A page of its transcripts', pageOf(replayed)),
   });
 
   return createRouter().openapi(route, async (c) => {

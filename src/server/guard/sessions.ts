@@ -1,5 +1,4 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import type { MiddlewareHandler } from 'hono';
 import { MODES, parseArguments, RISK_TIERS, SOURCES, toolDefinitionSchema } from '../../guard/index.ts';
 import {
   approvalStatus,
@@ -158,10 +157,7 @@ const STEPS = {
 };
 
 /** The routes that an agent's own code calls. */
-export function sessionRoutes(
-  service: SessionService,
-  limits: SessionLimits,
-): { routes: OpenAPIHono; recordFailures: MiddlewareHandler } {
+export function sessionRoutes(service: SessionService, limits: SessionLimits) {
   const sessions = new OpenSessions(service, limits, {
     channel: 'api',
     make: (header) => new LiveSession(service, header),
@@ -170,7 +166,7 @@ export function sessionRoutes(
   const describe = (id: string) =>
     failedSteps.run(id, ({ status }) => ({ id, mode: service.guard.mode, status }));
 
-  const routes = createRouter()
+  const routes: OpenAPIHono = createRouter()
     .openapi(create, async (c) => {
       const header = newSessionHeader({ channel: 'api', ...c.req.valid('json') });
       await sessions.open(header);

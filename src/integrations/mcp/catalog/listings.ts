@@ -84,9 +84,8 @@ export class Listings {
     const text = String(uri);
     const owner = this.resources.get(text) ?? this.templates.get(text);
     if (owner) return [owner];
-    const matching = [...this.templates].filter(([template]) =>
-      text.startsWith(template.split('{')[0] ?? ''),
-    );
+    const fits = (template: string): boolean => text.startsWith(template.split('{')[0] ?? '');
+    const matching = [...this.templates].filter(([template]) => fits(template));
     return distinct([...matching.map(([, server]) => server), ...this.offering('resources')]);
   }
 

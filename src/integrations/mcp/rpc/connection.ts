@@ -184,11 +184,9 @@ export class RpcConnection {
       const id = raw.jsonrpc === undefined ? undefined : idSchema.safeParse(raw.id).data;
       return this.rejectMessage(id, 'sent a message that is not JSON-RPC', raw.method !== undefined);
     }
-    if ('result' in message) return this.pending.get(message.id)?.finish(message.result);
-    if ('error' in message)
-      return this.pending
-        .get(message.id)
-        ?.finish(new RemoteError(restoreExactNumbers(raw.error, message.error)));
+    const finish = this.pending.get(message.id)?.finish;
+    if ('result' in message) return finish?.(message.result);
+    if ('error' in message) return finish?.(new RemoteError(restoreExactNumbers(raw.error, message.error)));
     const params = message.params ?? {};
     if (message.id !== undefined) return this.handleRequest(message.id, message.method, params);
     // Without an id, a call would otherwise be relayed as a notification, past the guard.

@@ -105,11 +105,7 @@ function readResult(part: SdkPart, history: MessageHistory, { notices }: SdkRequ
 }
 
 /** The message belongs to the application, so this returns a copy for `history.replace` to write to. */
-export function readSdkMessage(
-  message: SdkMessage,
-  history: MessageHistory,
-  info: SdkRequestInfo,
-): SdkMessage {
+export function readSdkMessage(message: SdkMessage, history: MessageHistory, info: SdkRequestInfo) {
   const { role, content } = message;
   const origin: Origin | undefined = role === 'system' || role === 'user' ? { source: role } : undefined;
   if (origin && typeof content === 'string') return readField(origin, message, 'content', history);

@@ -1,7 +1,7 @@
 import { isRecord } from '../../../util/index.ts';
 import { kindTable } from '../common/fields.ts';
 import { type JsonNode, nodeAt } from '../common/json-node.ts';
-import { PROVIDER_TOOLS, readOfferedTool, type ToolEntry, type ToolFormat } from '../common/tools.ts';
+import { PROVIDER_TOOLS, type ToolFormat } from '../common/tools.ts';
 
 export const ANTHROPIC_TOOLS: ToolFormat = {
   // A search among the request's own tools runs nothing, so it counts as the client's.
@@ -16,8 +16,7 @@ export const ANTHROPIC_TOOLS: ToolFormat = {
 };
 
 /** A `tool_addition` block defines a tool in the middle of a conversation, or turns on one that it names. */
-export function readToolChange({ type, tool }: JsonNode): ToolEntry[] {
+export function toolsAddedBy({ type, tool }: JsonNode): JsonNode[] {
   if (type !== 'tool_addition' || !isRecord(tool) || tool.type === 'tool_reference') return [];
-  const definition = tool.type === 'tool_definition' ? nodeAt(tool, 'definition') : tool;
-  return readOfferedTool(ANTHROPIC_TOOLS, definition);
+  return [tool.type === 'tool_definition' ? nodeAt(tool, 'definition') : tool];
 }

@@ -1,6 +1,6 @@
 import type { ContextInput, Origin, ToolCall } from '../../../guard/index.ts';
 import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
-import { readToolChange } from '../anthropic/tools.ts';
+import { ANTHROPIC_TOOLS, toolsAddedBy } from '../anthropic/tools.ts';
 import {
   attachmentText,
   groupTextParts,
@@ -21,7 +21,7 @@ import {
 import { type FieldTable, holdsContent, riskyRequestFields } from './fields.ts';
 import { asNode, type JsonNode, nodesAt, ShapeError, toCallId } from './json-node.ts';
 import { HISTORY_FIELDS } from './message-fields.ts';
-import { type OfferedTool, readOfferedTool, type ToolEntry, type ToolFormat } from './tools.ts';
+import { type OfferedTool, readOfferedTool, type ToolFormat } from './tools.ts';
 
 /** The argument of one call to a session: `filterContext`, `checkAction`, `recordAnswer` and so on. */
 export type HistoryItem =
@@ -91,7 +91,11 @@ export class MessageHistory {
   }
 
   addTools(format: ToolFormat, tools: JsonNode[]): void {
-    for (const tool of tools) this.addToolEntries(readOfferedTool(format, tool));
+    for (const entry of tools.flatMap((tool) => readOfferedTool(format, tool))) {
+      if ('definition' in entry) this.tools.push(entry);
+      else this.noteUnguarded(entry.type, UNGUARDED[`${entry.kind}-tool`]);
+      this.hasContentOutsideMessages ||= 'kind' in entry;
+    }
   }
 
   /** Adds the fields of an object that the format's reader does not handle itself. */
@@ -177,17 +181,9 @@ export class MessageHistory {
     return calls?.tools[calls.tools.length === 1 && id !== undefined ? 0 : calls.answered++];
   }
 
-  private addToolEntries(entries: ToolEntry[]): void {
-    for (const entry of entries) {
-      if ('definition' in entry) this.tools.push(entry);
-      else this.noteUnguarded(entry.type, UNGUARDED[`${entry.kind}-tool`]);
-      this.hasContentOutsideMessages ||= 'kind' in entry;
-    }
-  }
-
   private addToolChange(part: JsonNode): void {
     this.addFields(part, HISTORY_FIELDS.tools);
-    this.addToolEntries(readToolChange(part));
+    this.addTools(ANTHROPIC_TOOLS, toolsAddedBy(part));
   }
 
   /** Text parts are read as one text, so that an injection cannot hide by spanning two of them. */

@@ -27,7 +27,7 @@ export interface OfferedTool {
 }
 
 /** A definition for the guard to scan, or the type of a tool that cannot be guarded. */
-export type ToolEntry = OfferedTool | { kind: 'provider' | 'unknown'; type: string };
+type ToolEntry = OfferedTool | { kind: 'provider' | 'unknown'; type: string };
 
 /** These fields hold no text for the model, or are read separately. */
 const KNOWN_FIELDS =
