@@ -1,15 +1,24 @@
-import { CONFIG_FILE, listConfigFiles, findConfig, loadPolicy } from '../../config/index.ts';
-import { type ClientConfig, readClientConfig } from './client-config.ts';
-import { setupCommand, CLIENT_NAMES, chosenLocations, configLocations, type McpClient, proxyEntryName, type SetupOptions, serversFileOf } from './locations.ts';
-import { ProxyCommand, type CommandLine } from './proxy-command.ts';
-import { isEntryDisabled } from './server-entry.ts';
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { CONFIG_FILE, findConfig, listConfigFiles, loadPolicy } from '../../config/index.ts';
 import { type Environment, packageFile, stateFolderOf } from '../../util/files/index.ts';
 import { distinct, MantletError } from '../../util/index.ts';
 import { backUp, ObjectText } from '../client-settings/index.ts';
 import { type ConfigChange, editConfig, moveServers, unusedName } from './change.ts';
+import { type ClientConfig, readClientConfig } from './client-config.ts';
+import {
+  CLIENT_NAMES,
+  chosenLocations,
+  configLocations,
+  type McpClient,
+  proxyEntryName,
+  type SetupOptions,
+  serversFileOf,
+  setupCommand,
+} from './locations.ts';
 import { checkMove, readClientRules } from './move-blockers.ts';
+import { type CommandLine, ProxyCommand } from './proxy-command.ts';
+import { isEntryDisabled } from './server-entry.ts';
 import { parseServersFile, readInstalledServers, type ServerList } from './servers-file.ts';
 
 export interface InstallOptions extends SetupOptions {
@@ -133,8 +142,6 @@ function configWithProxy(config: ClientConfig, name: string, start: CommandLine,
   });
   return list.withMembers(members);
 }
-
-
 
 /** Yields what the user has to know or do after an install. `movedServer` is any one server that has just moved. */
 function* installNotes(
