@@ -74,8 +74,8 @@ export function commandFinder(command: string): (text: string) => Hit[] {
       let end = start + first.length;
       for (const character of rest) {
         while (isQuote(text[end])) end++;
+        if (!text.startsWith(character, end)) return -1;
         end += character.length;
-        if (!text.endsWith(character, end)) return -1;
       }
       return end;
     });
