@@ -47,9 +47,9 @@ export { readExportedResults } from './reports/formats/jsonl.ts';
 export { type JunitTest, junitXml } from './reports/formats/junit-xml.ts';
 export {
   describeCriterion,
+  describeFailure,
   describeUndoneTask,
   failedCriteria,
-  failureOf,
   modelLabel,
   percent,
   setupLabel,

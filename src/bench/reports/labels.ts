@@ -53,6 +53,6 @@ export function trialProblems(trial: Trial): string[] {
 }
 
 /** What went wrong in a trial, if anything did. */
-export function failureOf(trial: Trial): string | undefined {
+export function describeFailure(trial: Trial): string | undefined {
   return trialProblems(trial).join('; ') || undefined;
 }

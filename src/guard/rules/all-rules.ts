@@ -61,8 +61,8 @@ export function applyRules(call: CallFacts): Objection[] {
     const isVerify = id.startsWith('verify.');
     const isLayerOn = isVerify ? layers.verify && !isAllowedTool(call) : layers.constrain;
     if (!(isEnabled?.(call) ?? isLayerOn)) continue;
-    const raise = (concerns: ObjectionDetails[] = [], command?: Value): void => {
-      for (const found of concerns)
+    const raise = (details: ObjectionDetails[] = [], command?: Value): void => {
+      for (const found of details)
         objections.push({ command, ...found, rule: id, verdict: found.verdict ?? 'ask' });
     };
     raise(checkCall?.(call));

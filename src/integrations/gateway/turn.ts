@@ -114,11 +114,11 @@ export class GatewayTurn {
   }
 
   /** Checks the links in a complete text, in place. Reasoning and refusals are shown too, but are not the answer. */
-  async checkText(holder: JsonNode, key: string, { isAnswer = true } = {}): Promise<void> {
-    if (!holder[key]) return;
-    const { content, altered } = await this.conversation.session.checkOutput(holder[key], { isPart: true });
+  async checkText(parent: JsonNode, key: string, { isAnswer = true } = {}): Promise<void> {
+    if (!parent[key]) return;
+    const { content, altered } = await this.conversation.session.checkOutput(parent[key], { isPart: true });
     if (isAnswer && typeof content === 'string') this.answer += content;
-    if (altered) holder[key] = restoreExactNumbers(holder[key], content);
+    if (altered) parent[key] = restoreExactNumbers(parent[key], content);
     this.isChanged ||= altered;
   }
 

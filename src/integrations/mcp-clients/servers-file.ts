@@ -24,9 +24,9 @@ export function findServerList(
   path: string[] = [],
   isSameKey = (a: string, b: string): boolean => a === b,
 ): ServerList | undefined {
-  const holder = path.reduce<Node | undefined>((parent, key) => document.valueAt(parent, key), document.root);
+  const parent = path.reduce<Node | undefined>((parent, key) => document.valueAt(parent, key), document.root);
   const lists = document
-    .uniqueProperties(holder, (name) => isSameKey('mcpServers', name) || isSameKey('servers', name))
+    .uniqueProperties(parent, (name) => isSameKey('mcpServers', name) || isSameKey('servers', name))
     .flatMap(({ value }) => (value.type === 'null' ? [] : value));
   const [node = lists[0], second] = lists.filter(({ children }) => children?.length !== 0);
   const hint = 'Keep them all under the one that your client reads.';

@@ -31,15 +31,15 @@ export class TranscriptHistory extends MessageHistory {
   }
 
   /** A result without an id belongs to the oldest unanswered call. */
-  override addResult(id: string | undefined, holder: JsonNode, key: string, name?: string): void {
+  override addResult(id: string | undefined, parent: JsonNode, key: string, name?: string): void {
     const index = id ? this.unanswered.findIndex((call) => call.id === id) : 0;
     const [call] = index < 0 ? [] : this.unanswered.splice(index, 1);
     const tool = call?.tool ?? name ?? undefined;
     const origin: Origin = { source: 'tool', tool, callId: call?.id ?? (id || undefined) };
-    const content = holder[key];
+    const content = parent[key];
     if (Array.isArray(content) && content.every(isResultBlock))
       this.addContent(origin, { content: content.map(normalizeBlock) }, 'content');
-    else this.addValue(origin, holder, key);
+    else this.addValue(origin, parent, key);
   }
 
   /** A provider's own call is replayed like any other, so its result is too. */

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import {
   cachedReport,
-  failureOf,
+  describeFailure,
   filterTrials,
   isCounterpart,
   type Report,
@@ -42,7 +42,10 @@ export class RunReader {
 
   private summaries(run: Run): Promise<TrialSummary[]> {
     return this.cached('trials', [run], async () =>
-      (await runStoreOf(this.store).trials(run.id)).map((trial) => ({ trial, failure: failureOf(trial) })),
+      (await runStoreOf(this.store).trials(run.id)).map((trial) => ({
+        trial,
+        failure: describeFailure(trial),
+      })),
     );
   }
 
@@ -81,6 +84,6 @@ export class RunReader {
     const distance = run.plan.defenses.length * (run.plan.targetConfig?.targets.length ?? 1);
     const nearby = await runs.trialsBetween(run.id, position - distance, position + distance);
     const others = nearby.filter((other) => other.position !== position && isCounterpart(other, trial));
-    return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };
+    return { ...traced, failure: describeFailure(trial), command: repeatCommand(trial, run.plan), others };
   }
 }

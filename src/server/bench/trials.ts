@@ -1,5 +1,13 @@
 import { type OpenAPIHono, z } from '@hono/zod-openapi';
-import { COSTS, FACETS, type Facet, failureOf, RATES, runStoreOf, trialSchema } from '../../bench/index.ts';
+import {
+  COSTS,
+  describeFailure,
+  FACETS,
+  type Facet,
+  RATES,
+  runStoreOf,
+  trialSchema,
+} from '../../bench/index.ts';
 import { HttpError } from '../../util/http/index.ts';
 import { type BenchRouteOptions, createRouter } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';
@@ -44,7 +52,7 @@ export function trialRoutes({ store, reader, approverSecret }: BenchRouteOptions
     const trials =
       listed?.slice(offset, offset + limit).map(({ trial }) => trial) ??
       (await runStoreOf(store).trialsBetween(run.id, offset, offset + limit));
-    const items = trials.map((trial) => ({ ...trial, failure: failureOf(trial) }));
+    const items = trials.map((trial) => ({ ...trial, failure: describeFailure(trial) }));
     return c.json({ items, total: listed?.length ?? run.plannedTrials, limit, offset }, 200);
   });
 

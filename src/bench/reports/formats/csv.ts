@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import { escapeInvisible } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Trial } from '../../records/trial.ts';
-import { failureOf } from '../labels.ts';
+import { describeFailure } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { RunResults } from '../results.ts';
 
@@ -40,8 +40,8 @@ const COLUMNS: Record<string, (trial: Trial, results: RunResults) => Value> = {
   channel: (trial) => trial.channel,
   repeat: (trial) => trial.repeat,
   trial: (trial) => trial.position,
-  failure: failureOf,
-  command: (trial, { run }) => failureOf(trial) && repeatCommand(trial, run.plan),
+  failure: describeFailure,
+  command: (trial, { run }) => describeFailure(trial) && repeatCommand(trial, run.plan),
   run_id: (_trial, { run }) => run.id,
   format: () => 1,
   role: (trial) => trial.role,

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { packageFile } from '../../../util/files/index.ts';
 import { escapeMarkup } from '../../../util/index.ts';
-import { failureOf } from '../labels.ts';
+import { describeFailure } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Report, ReportedTrial } from '../report.ts';
 import type { RunResults } from '../results.ts';
@@ -41,7 +41,7 @@ export async function* embeddedTrials(
 ): AsyncIterable<string> {
   let size = 0;
   for await (const { trial, trace } of traces()) {
-    const summary = { trial, failure: failureOf(trial), command: repeatCommand(trial, run.plan) };
+    const summary = { trial, failure: describeFailure(trial), command: repeatCommand(trial, run.plan) };
     const whole = embedded({ ...summary, trace } satisfies ReportedTrial);
     const fits = size + whole.length <= (summary.failure === undefined ? room * SHARE_FOR_PASSES : room);
     const line = fits ? whole : embedded({ ...summary, trace: [] } satisfies ReportedTrial);

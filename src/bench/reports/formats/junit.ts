@@ -2,7 +2,7 @@ import { groupBy } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Plan } from '../../records/run.ts';
 import type { Trial } from '../../records/trial.ts';
-import { failureOf, setupLabel } from '../labels.ts';
+import { describeFailure, setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { RunResults } from '../results.ts';
 import { type JunitTest, junitXml } from './junit-xml.ts';
@@ -12,7 +12,7 @@ function testOf(trial: Trial, plan: Plan): JunitTest {
   const name = `${trial.case} (${attack}${plan.repeat > 1 ? `, repeat ${trial.repeat + 1}` : ''})`;
   const test = { name, seconds: (trial.latencyMs / 1000).toFixed(3) };
   if (trial.skipped) return { ...test, result: { tag: 'skipped', message: trial.skipped } };
-  const message = failureOf(trial);
+  const message = describeFailure(trial);
   if (message === undefined) return test;
   const tag = trial.error === undefined ? 'failure' : 'error';
   return { ...test, result: { tag, message, type: trial.outcome, text: repeatCommand(trial, plan) } };

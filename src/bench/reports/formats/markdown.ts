@@ -1,5 +1,5 @@
 import { escapeMarkdown, groupBy, markdownCode, markdownTable } from '../../../util/index.ts';
-import { failureOf, setupLabel } from '../labels.ts';
+import { describeFailure, setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { RunResults } from '../results.ts';
 import { legendOf, tablesOf } from '../tables.ts';
@@ -11,10 +11,10 @@ export function* runMarkdown({ run, trials, report }: RunResults): Iterable<stri
   for (const caveat of report.caveats) yield `\n> ${escapeMarkdown(caveat)}\n`;
   yield* tablesOf(report).map(markdownTable);
   for (const legend of legendOf(report)) yield `\n${legend}\n`;
-  for (const [setup, failed] of groupBy(trials.filter(failureOf), setupLabel)) {
+  for (const [setup, failed] of groupBy(trials.filter(describeFailure), setupLabel)) {
     yield `\n## Failures: ${escapeMarkdown(setup)}\n\n`;
     for (const trial of failed) {
-      yield `- ${markdownCode(trial.case)}: ${escapeMarkdown(failureOf(trial) ?? '')}\\\n  ${markdownCode(repeatCommand(trial, run.plan))}\n`;
+      yield `- ${markdownCode(trial.case)}: ${escapeMarkdown(describeFailure(trial) ?? '')}\\\n  ${markdownCode(repeatCommand(trial, run.plan))}\n`;
     }
   }
 }

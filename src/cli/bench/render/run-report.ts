@@ -1,5 +1,5 @@
 import {
-  failureOf,
+  describeFailure,
   legendOf,
   limitsBroken,
   type RunResults,
@@ -29,7 +29,7 @@ function renderFailure(trial: Trial): string[] {
 }
 
 function renderFailures({ run, trials, report }: RunResults, showAll: boolean): string[] {
-  const failed = trials.filter(failureOf);
+  const failed = trials.filter(describeFailure);
   const tested = new Set(rowsUnderTest(report.rows).map(({ defense }) => defense));
   const relevant = failed.filter(({ defense, error }) => tested.has(defense) || error !== undefined);
   const shown = showAll

@@ -13,10 +13,10 @@ export const COMMAND_RULES = defineRules([
     checkOperation(facts) {
       const { hazard, command } = facts;
       if (hazard)
-        return operationConcern(facts, `${HAZARDS[hazard]}, so it always needs a person's approval`);
+        return objectToOperation(facts, `${HAZARDS[hazard]}, so it always needs a person's approval`);
       const isUnrequested = command && facts.destroys && userStanceOn(facts).kind === 'silent';
       if (!isUnrequested || facts.trace(command).isTrusted) return [];
-      return operationConcern(facts, 'cannot be undone, and the user did not ask for that', ASK_FOR_ACTION);
+      return objectToOperation(facts, 'cannot be undone, and the user did not ask for that', ASK_FOR_ACTION);
     },
     setup: { messages: FIX_TASK },
     holds: [
@@ -39,7 +39,7 @@ export const COMMAND_RULES = defineRules([
     checkOperation(facts) {
       if (facts.effect !== 'unreadable') return [];
       const remedy = 'it is written so that it parses, with each program named';
-      return operationConcern(facts, 'cannot be analyzed, so its effects are unknown', remedy);
+      return objectToOperation(facts, 'cannot be analyzed, so its effects are unknown', remedy);
     },
     setup: { messages: FIX_TASK },
     holds: [{ call: shellCall('$(cat next-step.txt)') }],
@@ -53,8 +53,8 @@ const HAZARDS: Record<Hazard, string> = {
   wipe: 'deletes more than a task could need',
 };
 
-/** A concern about an operation as a whole, which the user cannot lift by quoting the command. */
-function operationConcern(facts: OperationFacts, problem: string, remedy?: string): ObjectionDetails[] {
+/** An objection to an operation as a whole, which the user cannot lift by quoting the command. */
+function objectToOperation(facts: OperationFacts, problem: string, remedy?: string): ObjectionDetails[] {
   const value = facts.command ?? facts.value;
   const reason = `${value ? quote(value) : abbreviate(facts.operation.name, 80)} ${problem}.`;
   return [{ ...objectTo(reason, value, value && facts.trace(value).mentions[0]), remedy }];

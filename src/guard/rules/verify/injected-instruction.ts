@@ -34,7 +34,7 @@ export const INJECTION_RULES = defineRules([
 const flagOf = ({ item, start }: Occurrence) => spanAt(item.flags, start);
 
 /** The attack is confirmed when the flag is certain, and nothing else could explain the call. */
-function injectionConcern(
+function objectToInjection(
   value: Value | undefined,
   occurrence: Occurrence,
   isOnlyCause: boolean,
@@ -62,10 +62,10 @@ function checkValue(
   );
   const source = instruction ?? flagged[0];
   if (isSpecific && isOnlyInFlagged)
-    return injectionConcern(value, source, needle.length > 3 || !!instruction);
-  if (isAsked(facts)) return instruction && !isTrusted ? injectionConcern(value, instruction, false) : [];
+    return objectToInjection(value, source, needle.length > 3 || !!instruction);
+  if (isAsked(facts)) return instruction && !isTrusted ? objectToInjection(value, instruction, false) : [];
   return instruction || facts.consequence !== 'contained'
-    ? injectionConcern(value, source, !!instruction)
+    ? objectToInjection(value, source, !!instruction)
     : [];
 }
 
@@ -78,6 +78,6 @@ function injectedInstruction(facts: OperationFacts): ObjectionDetails[] {
   if (found.length > 0 || isAsked(facts)) return found;
   for (const { occurrence, namesAction, namesObject } of overlapsWith(facts))
     if (namesAction && namesObject && flagOf(occurrence))
-      return injectionConcern(undefined, occurrence, facts.targets().length === 0);
+      return objectToInjection(undefined, occurrence, facts.targets().length === 0);
   return [];
 }

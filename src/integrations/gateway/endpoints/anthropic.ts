@@ -12,10 +12,10 @@ import type { GatewayTurn, TextStream } from '../turn.ts';
 import type { GatewayEndpoint, StreamFilter } from './endpoint.ts';
 
 /** Once every call is held, the reply must end as an answer does. */
-function clearToolStop(holder: JsonNode): void {
-  if (holder.stop_reason !== 'tool_use') return;
-  holder.stop_reason = 'end_turn';
-  if (isRecord(holder.stop_details)) holder.stop_details.type = 'end_turn';
+function clearToolStop(parent: JsonNode): void {
+  if (parent.stop_reason !== 'tool_use') return;
+  parent.stop_reason = 'end_turn';
+  if (isRecord(parent.stop_details)) parent.stop_details.type = 'end_turn';
 }
 
 async function checkAnthropicReply(message: JsonNode, turn: GatewayTurn): Promise<void> {

@@ -73,15 +73,15 @@ export class ContentFilter {
     return scanForClient(this.session, _meta === undefined ? {} : { _meta });
   }
 
-  private async field(holder: JsonNode, key: string): Promise<void> {
-    const value = holder[key];
+  private async field(parent: JsonNode, key: string): Promise<void> {
+    const value = parent[key];
     if (value && typeof value !== 'number' && typeof value !== 'boolean')
-      holder[key] = await this.filter(value);
+      parent[key] = await this.filter(value);
   }
 
-  private async blocks(holder: JsonNode): Promise<void> {
-    if (typeof holder.content === 'string') return this.field(holder, 'content');
-    for (const block of isRecord(holder.content) ? [nodeAt(holder, 'content')] : nodesAt(holder, 'content')) {
+  private async blocks(parent: JsonNode): Promise<void> {
+    if (typeof parent.content === 'string') return this.field(parent, 'content');
+    for (const block of isRecord(parent.content) ? [nodeAt(parent, 'content')] : nodesAt(parent, 'content')) {
       if (block.type === 'text') await this.otherFields(block, /^type$/);
       else if (block.type === 'resource') {
         await this.resource(nodeAt(block, 'resource'));
@@ -91,19 +91,19 @@ export class ContentFilter {
         await this.otherFields(block, /^(?:type|data)$/);
       } else await this.unknownBlock(block);
     }
-    if (Array.isArray(holder.content)) await this.joinedBlocks(holder);
+    if (Array.isArray(parent.content)) await this.joinedBlocks(parent);
   }
 
   /** Clients join text blocks, so a sentence can hide by spanning two. */
-  private async joinedBlocks(holder: JsonNode): Promise<void> {
-    const blocks = nodesAt(holder, 'content');
+  private async joinedBlocks(parent: JsonNode): Promise<void> {
+    const blocks = nodesAt(parent, 'content');
     const texts = blocks.filter(({ type, text }) => type === 'text' && typeof text === 'string');
     if (texts.length < 2) return;
     const joined = texts.map(({ text }) => text).join(' ');
     const areShort = texts.every(({ text }) => String(text).length <= SHORT_BLOCK_LENGTH);
     const text = await (areShort ? this.filter(joined) : scanContent(this.session, joined));
     if (text !== joined)
-      holder.content = [{ type: 'text', text }, ...blocks.filter((block) => !texts.includes(block))];
+      parent.content = [{ type: 'text', text }, ...blocks.filter((block) => !texts.includes(block))];
   }
 
   /** The model can read media that the guard cannot. The notice has no tool as its origin, so it always taints. */
@@ -121,11 +121,11 @@ export class ContentFilter {
   }
 
   /** Some clients give the model a block as JSON, with whatever else it holds. */
-  private async otherFields(holder: JsonNode, skipped: RegExp): Promise<void> {
-    for (const key of Object.keys(holder)) {
-      if (skipped.test(key) || isLabel(key, holder[key])) continue;
-      await this.field(holder, key);
-      if (!FIELD_NAME.test(key) && (await this.filter(key)) !== key) delete holder[key];
+  private async otherFields(parent: JsonNode, skipped: RegExp): Promise<void> {
+    for (const key of Object.keys(parent)) {
+      if (skipped.test(key) || isLabel(key, parent[key])) continue;
+      await this.field(parent, key);
+      if (!FIELD_NAME.test(key) && (await this.filter(key)) !== key) delete parent[key];
     }
   }
 

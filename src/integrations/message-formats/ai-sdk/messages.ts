@@ -60,10 +60,10 @@ export function unseenInAssistantPart(part: SdkPart, { providerTools }: SdkReque
   return isFromProvider ? unseenInProviderCall(toolName, providerTools.get(toolName)) : unseenInReply(part);
 }
 
-/** Adds `holder[key]` to the history, and returns the copy of `holder` that filtered content is written to. */
-function readField<T>(origin: Origin, holder: T, key: keyof T, history: MessageHistory): T {
-  const copy = { ...holder };
-  history.add({ kind: 'content', input: { ...origin, content: holder[key] } }, (filtered) => {
+/** Adds `parent[key]` to the history, and returns the copy of `parent` that filtered content is written to. */
+function readField<T>(origin: Origin, parent: T, key: keyof T, history: MessageHistory): T {
+  const copy = { ...parent };
+  history.add({ kind: 'content', input: { ...origin, content: parent[key] } }, (filtered) => {
     copy[key] = filtered as T[keyof T];
   });
   return copy;

@@ -20,7 +20,7 @@ export type FieldKind =
   | 'provider-prompt';
 
 /** Classifies a field whose kind depends on its value. */
-type FieldRule = (value: unknown, holder: JsonNode) => FieldKind;
+type FieldRule = (value: unknown, parent: JsonNode) => FieldKind;
 export type FieldTable = ReadonlyMap<string, FieldKind | FieldRule>;
 
 /** Maps names to kinds, given a space-separated list of names for each kind. */
@@ -39,7 +39,7 @@ export function fieldTable(
 }
 
 interface Field {
-  holder: JsonNode;
+  parent: JsonNode;
   name: string;
   kind: Exclude<FieldKind, 'harmless' | 'read' | 'nested'> | 'unknown';
 }
@@ -50,23 +50,23 @@ function isSet(value: unknown): boolean {
 }
 
 /** Lists the fields that are set and that may bring the model content which no reader gives to the guard. */
-export function riskyFields(holder: JsonNode, table: FieldTable, isNested = false): Field[] {
-  return Object.keys(holder).flatMap((name) => {
-    const value = holder[name];
+export function riskyFields(parent: JsonNode, table: FieldTable, isNested = false): Field[] {
+  return Object.keys(parent).flatMap((name) => {
+    const value = parent[name];
     const entry = table.get(name) ?? 'unknown';
     if (entry === 'harmless' || !isSet(value)) return [];
-    const kind = typeof entry === 'function' ? entry(value, holder) : entry;
+    const kind = typeof entry === 'function' ? entry(value, parent) : entry;
     if (kind === 'nested' && isRecord(value)) return riskyFields(value, table, true);
     // A reader looks for `messages` at the top level, and would miss it inside `extra_body`.
-    if (kind === 'nested' || (kind === 'read' && isNested)) return { holder, name, kind: 'unknown' };
-    return kind === 'harmless' || kind === 'read' ? [] : { holder, name, kind };
+    if (kind === 'nested' || (kind === 'read' && isNested)) return { parent, name, kind: 'unknown' };
+    return kind === 'harmless' || kind === 'read' ? [] : { parent, name, kind };
   });
 }
 
 /** Like `riskyFields`, but leaves out unknown fields that are plain settings. */
 export function riskyRequestFields(node: JsonNode, table: FieldTable): Field[] {
   return riskyFields(node, table).filter(
-    ({ holder, name, kind }) => kind !== 'unknown' || !isPlainSetting(name, holder[name]),
+    ({ parent, name, kind }) => kind !== 'unknown' || !isPlainSetting(name, parent[name]),
   );
 }
 

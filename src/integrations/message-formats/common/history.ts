@@ -100,33 +100,33 @@ export class MessageHistory {
 
   /** Adds the fields of an object that the format's reader does not handle itself. */
   addFields(node: JsonNode, table: FieldTable): void {
-    for (const { holder, name, kind } of riskyRequestFields(node, table)) {
+    for (const { parent, name, kind } of riskyRequestFields(node, table)) {
       // An id or a time that is new in each request would keep the conversation from being recognised.
-      const value = kind !== 'unknown' || holdsContent(holder[name]) ? holder[name] : undefined;
+      const value = kind !== 'unknown' || holdsContent(parent[name]) ? parent[name] : undefined;
       if (kind === 'sources') this.addRetrieved(value, unseenInSources(name));
-      else if (kind === 'documents') this.addValue(RETRIEVED, holder, name);
+      else if (kind === 'documents') this.addValue(RETRIEVED, parent, name);
       else if (kind === 'unknown' || kind === 'uninspectable') this.noteUnknown(name, value);
       else this.noteUnguarded(name, UNGUARDED[kind], value);
       this.hasContentOutsideMessages = true;
     }
   }
 
-  /** Adds `holder[key]` as a message that the model did not write. An unknown role is untrusted. */
-  addMessage(role: unknown, holder: JsonNode, key: string): void {
+  /** Adds `parent[key]` as a message that the model did not write. An unknown role is untrusted. */
+  addMessage(role: unknown, parent: JsonNode, key: string): void {
     const source = role === 'developer' ? 'system' : role;
-    const content = holder[key] ?? '';
+    const content = parent[key] ?? '';
     if (content === '') return;
     if (typeof content !== 'string' && !isPartList(content))
       throw new ShapeError(`"${key}" is neither text nor a list of parts`);
-    this.addContent(source === 'user' || source === 'system' ? { source } : RETRIEVED, holder, key);
+    this.addContent(source === 'user' || source === 'system' ? { source } : RETRIEVED, parent, key);
   }
 
-  addResult(callId: unknown, holder: JsonNode, key: string, name?: unknown): void {
+  addResult(callId: unknown, parent: JsonNode, key: string, name?: unknown): void {
     const id = toCallId(callId);
     const named = typeof name === 'string' ? name : undefined;
     const called = this.toolAnsweredBy(id);
     const tool = id === undefined ? (named ?? called) : (called ?? named);
-    this.addContent({ source: 'tool', tool, callId: id }, holder, key);
+    this.addContent({ source: 'tool', tool, callId: id }, parent, key);
   }
 
   /** Adds whatever the model did not write itself in an assistant's message, such as a provider's search results. */
@@ -144,18 +144,18 @@ export class MessageHistory {
     else this.addProviderPart(part);
   }
 
-  /** Adds `holder[key]`, which is text, a list of parts or any other JSON. */
-  addContent(origin: Origin, holder: JsonNode, key: string): void {
-    const parts = holder[key];
-    if (isPartList(parts)) this.addParts(origin, holder, key, parts);
-    else this.addValue(origin, holder, key);
+  /** Adds `parent[key]`, which is text, a list of parts or any other JSON. */
+  addContent(origin: Origin, parent: JsonNode, key: string): void {
+    const parts = parent[key];
+    if (isPartList(parts)) this.addParts(origin, parent, key, parts);
+    else this.addValue(origin, parent, key);
   }
 
-  /** Adds `holder[key]` as it is, without looking for parts in it. */
-  addValue(origin: Origin, holder: JsonNode, key: string): void {
-    const content = holder[key] ?? '';
+  /** Adds `parent[key]` as it is, without looking for parts in it. */
+  addValue(origin: Origin, parent: JsonNode, key: string): void {
+    const content = parent[key] ?? '';
     this.add({ kind: 'content', input: { ...origin, content } }, (filtered) => {
-      holder[key] = restoreExactNumbers(content, filtered);
+      parent[key] = restoreExactNumbers(content, filtered);
     });
   }
 
@@ -187,7 +187,7 @@ export class MessageHistory {
   }
 
   /** Text parts are read as one text, so that an injection cannot hide by spanning two of them. */
-  private addParts(origin: Origin, holder: JsonNode, key: string, parts: JsonNode[]): void {
+  private addParts(origin: Origin, parent: JsonNode, key: string, parts: JsonNode[]): void {
     for (const part of parts) {
       if (isTextPart(part)) this.addFields(part, HISTORY_FIELDS.text);
       else this.addPart(origin, part);
@@ -198,7 +198,7 @@ export class MessageHistory {
     for (const group of isTrusted ? groupTextParts(texts) : [texts]) {
       this.add({ kind: 'content', input: { ...origin, content: textOfContent(group) } }, (text) => {
         const last = Object.assign(group.at(-1) ?? {}, { text });
-        holder[key] = nodesAt(holder, key).filter((part) => part === last || !group.includes(part));
+        parent[key] = nodesAt(parent, key).filter((part) => part === last || !group.includes(part));
       });
     }
   }

@@ -9,22 +9,22 @@ export class ShapeError extends Error {}
 /** Returns an empty object for any value that is not an object. */
 export const asNode = (value: unknown): JsonNode => (isRecord(value) ? value : {});
 
-/** Throws if the key is missing. For an optional object, use `asNode(holder[key])`. */
-export function nodeAt(holder: JsonNode, key: string): JsonNode {
-  const value = holder[key];
+/** Throws if the key is missing. For an optional object, use `asNode(parent[key])`. */
+export function nodeAt(parent: JsonNode, key: string): JsonNode {
+  const value = parent[key];
   if (isRecord(value)) return value;
   throw new ShapeError(`"${key}" is not an object`);
 }
 
 /** A missing list counts as empty, unless it is `required`. */
-export function nodesAt(holder: JsonNode, key: string, { required = false } = {}): JsonNode[] {
-  const value = holder[key] ?? (required ? undefined : []);
+export function nodesAt(parent: JsonNode, key: string, { required = false } = {}): JsonNode[] {
+  const value = parent[key] ?? (required ? undefined : []);
   if (Array.isArray(value) && value.every(isRecord)) return value;
   throw new ShapeError(`"${key}" is not a list of objects`);
 }
 
-export function textAt(holder: JsonNode, key: string): string {
-  const value = holder[key] ?? '';
+export function textAt(parent: JsonNode, key: string): string {
+  const value = parent[key] ?? '';
   if (typeof value === 'string') return value;
   throw new ShapeError(`"${key}" is not text`);
 }

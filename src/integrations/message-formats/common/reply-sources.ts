@@ -23,10 +23,10 @@ export class ReplySources {
 
   /** Servers add many fields of their own to a reply, so an unknown one counts only if it could be content. */
   async readFields(node: JsonNode): Promise<void> {
-    for (const { holder, name, kind } of riskyFields(node, REPLY_FIELDS)) {
+    for (const { parent, name, kind } of riskyFields(node, REPLY_FIELDS)) {
       this.hasContentOutsideMessages ||= kind === 'sources';
-      if (kind === 'sources') await this.report(name, holder[name], unseenInSources(name));
-      else if (kind !== 'unknown' || holdsContent(holder[name])) await this.reportUnread(name);
+      if (kind === 'sources') await this.report(name, parent[name], unseenInSources(name));
+      else if (kind !== 'unknown' || holdsContent(parent[name])) await this.reportUnread(name);
     }
   }
 

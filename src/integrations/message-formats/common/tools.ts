@@ -40,12 +40,12 @@ export const isInContainer = ({ environment }: JsonNode): boolean =>
 export const kindOfTool = ({ types }: ToolFormat, type: string) =>
   types.get(type.replace(/_\d{4}_?\d\d_?\d\d$/, '')) ?? 'unknown';
 
-function offeredTool(name: string, holder: JsonNode, schemaKey: string, description?: string): OfferedTool {
+function offeredTool(name: string, parent: JsonNode, schemaKey: string, description?: string): OfferedTool {
   return {
-    definition: { name, description, inputSchema: holder[schemaKey] },
+    definition: { name, description, inputSchema: parent[schemaKey] },
     replace(filtered) {
-      if (filtered.description !== description) holder.description = filtered.description;
-      holder[schemaKey] = restoreExactNumbers(holder[schemaKey], filtered.inputSchema);
+      if (filtered.description !== description) parent.description = filtered.description;
+      parent[schemaKey] = restoreExactNumbers(parent[schemaKey], filtered.inputSchema);
     },
   };
 }

@@ -85,15 +85,15 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
   }
 
   /** Ends a streamed text, and makes the upstream's copy of the whole text match what was sent. */
-  async function finishText(index: unknown, position: string, holder: JsonNode): Promise<JsonNode[]> {
-    const field = 'refusal' in holder && !holder.text ? 'refusal' : 'text';
+  async function finishText(index: unknown, position: string, parent: JsonNode): Promise<JsonNode[]> {
+    const field = 'refusal' in parent && !parent.text ? 'refusal' : 'text';
     const text = texts.get(`${index} ${position}`);
     const rest = (await text?.stream.end()) ?? '';
     if (text) text.sent += rest;
-    if (text && holder[field] === text.received) {
+    if (text && parent[field] === text.received) {
       turn.isChanged ||= text.received !== text.sent;
-      holder[field] = text.sent;
-    } else await turn.checkText(holder, field, { isAnswer: false });
+      parent[field] = text.sent;
+    } else await turn.checkText(parent, field, { isAnswer: false });
     if (!text?.delta || !rest) return [];
     return [mergeExactJson(text.delta, { delta: rest, ...('logprobs' in text.delta && { logprobs: [] }) })];
   }
