@@ -1,7 +1,7 @@
 import type { ToolCall } from '../../guard/index.ts';
 import type { Approval, Approvals, LiveDecision } from '../../sessions/index.ts';
-import { escapeInvisible, isRecord, stringifyExactJson } from '../../util/index.ts';
-import { asNode, type JsonNode } from '../message-formats/index.ts';
+import { escapeInvisible, isRecord, recordOrEmpty, stringifyExactJson } from '../../util/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
 import type { RequestHandler } from './rpc/connection.ts';
 
 /** A dialog would cut a longer question, and nobody should approve what they cannot see. */
@@ -22,7 +22,7 @@ export class ApprovalDialog {
   async askAboutCall(call: ToolCall, server: string, decision: LiveDecision, signal?: AbortSignal) {
     if (decision.approval?.state !== 'pending') return undefined;
     const excerpt = decision.evidence.find((item) => item.excerpt)?.excerpt;
-    const values = Object.entries(asNode(call.args));
+    const values = Object.entries(recordOrEmpty(call.args));
     const lines = [
       `Mantlet held a call to ${call.tool}, of the server "${server}".`,
       '',
@@ -51,7 +51,7 @@ export class ApprovalDialog {
     const request = { method: 'elicitation/create', params: { message, requestedSchema }, signal };
     const { action, content } = await this.askClient(request).catch((): JsonNode => ({}));
     if (action !== 'accept' && action !== 'decline') return undefined;
-    const isApproved = action === 'accept' && asNode(content).approve === true;
+    const isApproved = action === 'accept' && recordOrEmpty(content).approve === true;
     return this.approvals.answer(id, isApproved ? 'approved' : 'refused');
   }
 }

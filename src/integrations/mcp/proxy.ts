@@ -4,8 +4,8 @@ import { setTimeout } from 'node:timers/promises';
 import type { McpSettings } from '../../config/index.ts';
 import { settingsOf } from '../../guard/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
-import { stringifyExactJson } from '../../util/index.ts';
-import { asNode, type JsonNode } from '../message-formats/index.ts';
+import { recordOrEmpty, stringifyExactJson } from '../../util/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
 import { ApprovalDialog, canShowForm } from './approval-dialog.ts';
 import { mergeInitializeResults } from './catalog/initialize-result.ts';
 import { TaskRegistry } from './catalog/tasks.ts';
@@ -136,7 +136,7 @@ export class McpProxy {
   }
 
   private async initialize(params: JsonNode, isClientStateless: boolean): Promise<JsonNode> {
-    this.clientCapabilities = asNode(params.capabilities);
+    this.clientCapabilities = recordOrEmpty(params.capabilities);
     await Promise.all(this.servers.map((server) => server.initialize(params, isClientStateless)));
     const working = this.servers.filter(({ problem }) => !problem);
     if (working.length > 0) return mergeInitializeResults(this.session, working);

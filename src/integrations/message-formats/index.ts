@@ -16,7 +16,7 @@ export { anthropicFormat } from './anthropic/messages.ts';
 export { textOfContent, unseenInPart } from './common/content-parts.ts';
 export { kindTable } from './common/fields.ts';
 export { type HistoryItem, MessageHistory } from './common/history.ts';
-export { asNode, type JsonNode, nodeAt, nodesAt, ShapeError, textAt } from './common/json-node.ts';
+export { type JsonNode, nodeAt, nodesAt, ShapeError, textAt } from './common/json-node.ts';
 export { ReplySources } from './common/reply-sources.ts';
 export { type ChatCall, chatFormat, LEGACY_CALL } from './openai-chat.ts';
 export { responsesFormat } from './openai-responses.ts';

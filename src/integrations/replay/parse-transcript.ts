@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import type { ToolDefinition } from '../../guard/index.ts';
 import { validateFile } from '../../util/files/index.ts';
-import { exceededLimit, fieldOf, type KeyPath, type Locator, MantletError } from '../../util/index.ts';
+import {
+  exceededLimit,
+  fieldOf,
+  type KeyPath,
+  type Locator,
+  MantletError,
+  recordOrEmpty,
+} from '../../util/index.ts';
 import {
   anthropicFormat,
-  asNode,
   chatFormat,
   formatOfMessage,
   type HistoryItem,
@@ -54,11 +60,11 @@ export function parseTranscript(
   const transcript = validateFile(transcriptSchema, given, { locate, hint: TRANSCRIPT_HINT });
   const { id, workspace, tools, documents, messages, mantlet } = transcript;
   // Any other format is a program's own log, which its reader takes as it is.
-  const formats = messages.map((message) => formatOfMessage(asNode(message)));
+  const formats = messages.map((message) => formatOfMessage(recordOrEmpty(message)));
   const mayBeHandWritten = formats.every((format) => format === chatFormat || format === anthropicFormat);
   const normalized = mayBeHandWritten
     ? normalizeMessages(messages, locate)
-    : messages.map((message) => [asNode(message)]);
+    : messages.map((message) => [recordOrEmpty(message)]);
 
   const history = new TranscriptHistory();
   const steps: TranscriptItem[] = [];

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { toolDefinitionSchema } from '../../guard/index.ts';
 import { DEPTH_LIMITS } from '../../util/files/index.ts';
-import { fieldOf, isRecord, type KeyPath, withInputShape } from '../../util/index.ts';
-import { asNode, chatFormat, formatOfMessage } from '../message-formats/index.ts';
+import { fieldOf, isRecord, type KeyPath, recordOrEmpty, withInputShape } from '../../util/index.ts';
+import { chatFormat, formatOfMessage } from '../message-formats/index.ts';
 
 const any = z.unknown();
 const toolFields = { ...toolDefinitionSchema.shape, type: any, input_schema: any, parameters: any };
@@ -35,7 +35,7 @@ const hasAny = (value: unknown, ...keys: string[]): boolean =>
 export function toolListIn(value: unknown, at: string[] = []): ToolList | undefined {
   if (Array.isArray(value)) {
     const isTranscript = value.some(
-      (item) => hasAny(item, 'role', 'messages') || formatOfMessage(asNode(item)) !== chatFormat,
+      (item) => hasAny(item, 'role', 'messages') || formatOfMessage(recordOrEmpty(item)) !== chatFormat,
     );
     return isTranscript ? undefined : { tools: value, pathOf: (path) => [...at, ...path] };
   }

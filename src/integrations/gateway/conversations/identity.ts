@@ -2,7 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
 import type { SessionService } from '../../../sessions/index.ts';
 import { HttpError } from '../../../util/http/index.ts';
-import { asNode, type JsonNode } from '../../message-formats/index.ts';
+import { recordOrEmpty } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 
 export type RequestIdentity = ReturnType<typeof identifyRequest>;
 
@@ -26,7 +27,7 @@ export function identifyRequest(client: IncomingMessage, body: JsonNode, service
     // A digest of the API key. Stored ones were made from the first three alone, so the rest count only when given.
     caller: service.digest(JSON.stringify(keys.slice(0, Math.max(3, keys.findLastIndex(Boolean) + 1)))),
     // OpenAI's and Anthropic's fields for the application's end user.
-    endUser: [body.user, body.safety_identifier, asNode(body.metadata).user_id],
+    endUser: [body.user, body.safety_identifier, recordOrEmpty(body.metadata).user_id],
     name: header('mantlet-session').slice(0, MAX_NAME_LENGTH) || undefined,
     workspace: workspace || undefined,
   };

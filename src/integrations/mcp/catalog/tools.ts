@@ -5,9 +5,10 @@ import {
   exceededLimit,
   mergeExactJson,
   messageOf,
+  recordOrEmpty,
   restoreExactNumbers,
 } from '../../../util/index.ts';
-import { asNode, type JsonNode } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import { scanDescription, scanForClient } from '../inspection/scan.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import type { RpcRequest } from '../rpc/connection.ts';
@@ -35,7 +36,7 @@ function isWellFormed(tool: JsonNode): boolean {
 }
 
 function definitionOf(name: string, { description, inputSchema, annotations }: JsonNode): ToolDefinition {
-  const hints = Object.entries(asNode(annotations));
+  const hints = Object.entries(recordOrEmpty(annotations));
   return toolDefinitionSchema.parse({
     name,
     description: description ?? undefined,

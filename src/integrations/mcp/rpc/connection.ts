@@ -7,10 +7,11 @@ import {
   LongInteger,
   mergeExactJson,
   messageOf,
+  recordOrEmpty,
   restoreExactNumbers,
   stringifyExactJson,
 } from '../../../util/index.ts';
-import { asNode, type JsonNode, ShapeError } from '../../message-formats/index.ts';
+import { type JsonNode, ShapeError } from '../../message-formats/index.ts';
 import { Cancellation, RemoteError, RpcError, type RpcErrorKind } from './errors.ts';
 import { GUARDED_METHODS, META, metaOf, withMeta, withoutMeta } from './protocol.ts';
 
@@ -177,7 +178,7 @@ export class RpcConnection {
   }
 
   private async dispatch(received: unknown): Promise<void> {
-    const raw = asNode(received);
+    const raw = recordOrEmpty(received);
     const message = messageSchema.safeParse(raw).data;
     if (!message) {
       // A log line in JSON can have an `id` too.

@@ -4,8 +4,8 @@ import {
   SdkHttpError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
-import { isRecord, stringifyExactJson } from '../../../util/index.ts';
-import { asNode, type JsonNode } from '../../message-formats/index.ts';
+import { isRecord, recordOrEmpty, stringifyExactJson } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { McpTransport, RpcConnection } from './connection.ts';
 import { extractMessages } from './http-response.ts';
 import { isStateless } from './protocol.ts';
@@ -25,7 +25,7 @@ function describeFailure(error: unknown): string {
   if (status === 401 || status === 403)
     return `refused the request (HTTP ${status}). Give it a token under "headers", since the proxy does not sign in`;
   if (status !== undefined) return `answered with HTTP ${status}`;
-  const code = asNode(asNode(error).cause).code;
+  const code = recordOrEmpty(recordOrEmpty(error).cause).code;
   if (typeof code === 'string') return `could not be reached (${code})`;
   return 'sent a reply that is not JSON-RPC, or is larger than --max-body';
 }
@@ -65,7 +65,7 @@ export function httpTransport(
     function receive(text: string): JsonNode[] {
       const messages = receiveText(connection, text);
       for (const { id, method, result } of messages) {
-        const { protocolVersion, capabilities, tools } = asNode(result);
+        const { protocolVersion, capabilities, tools } = recordOrEmpty(result);
         if (!opened.protocolVersion && typeof protocolVersion === 'string' && capabilities)
           opened.setProtocolVersion(protocolVersion);
         for (const tool of Array.isArray(tools) ? tools : []) inputSchemas.set(tool?.name, tool?.inputSchema);

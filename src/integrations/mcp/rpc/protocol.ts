@@ -1,5 +1,5 @@
-import { mergeExactJson, restoreExactNumbers } from '../../../util/index.ts';
-import { asNode, type JsonNode } from '../../message-formats/index.ts';
+import { mergeExactJson, recordOrEmpty, restoreExactNumbers } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 
 /**
  * The revision of MCP that has no handshake. The proxy works in the terms of the earlier revisions and translates at
@@ -35,7 +35,7 @@ export const LIST_CHANGES = new Map([
 export const NO_CACHING = { ttlMs: 0, cacheScope: 'private' };
 
 export function metaOf({ _meta }: JsonNode): JsonNode {
-  return asNode(_meta);
+  return recordOrEmpty(_meta);
 }
 
 export function isStateless(params: JsonNode): boolean {

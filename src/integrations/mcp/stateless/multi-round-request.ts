@@ -1,4 +1,5 @@
-import { asNode, type JsonNode } from '../../message-formats/index.ts';
+import { recordOrEmpty } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { RequestHandler, RpcRequest } from '../rpc/connection.ts';
 import { RpcError } from '../rpc/errors.ts';
 
@@ -45,8 +46,8 @@ export class MultiRoundRequest {
     this.latest = request;
     request.signal?.addEventListener('abort', () => this.end(request.signal?.reason));
     if (request.signal?.aborted) this.end();
-    for (const [key, answer] of Object.entries(asNode(request.params.inputResponses))) {
-      this.questions.get(key)?.resolve(asNode(answer));
+    for (const [key, answer] of Object.entries(recordOrEmpty(request.params.inputResponses))) {
+      this.questions.get(key)?.resolve(recordOrEmpty(answer));
       this.questions.delete(key);
     }
 

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
-import { asNode, type JsonNode, nodeAt, ShapeError } from '../../message-formats/index.ts';
+import { isRecord, recordOrEmpty, restoreExactNumbers } from '../../../util/index.ts';
+import { type JsonNode, nodeAt, ShapeError } from '../../message-formats/index.ts';
 import { type RequestHandler, type RpcConnection, type RpcRequest, withParams } from '../rpc/connection.ts';
 import { RpcError } from '../rpc/errors.ts';
 import {
@@ -110,7 +110,7 @@ export class StatelessServer {
       for (const [key, question] of Object.entries(questions)) {
         // The message leaves out the key, which is the server's text and would reach the model uninspected.
         if (!isRecord(question)) throw new ShapeError('one of "inputRequests" is not an object');
-        const asked = { method: String(question.method), params: asNode(question.params), signal };
+        const asked = { method: String(question.method), params: recordOrEmpty(question.params), signal };
         answers.push([key, await this.askClient(asked)]);
       }
       added = { requestState: result.requestState };

@@ -1,7 +1,6 @@
-import { abbreviate, wordSet } from '../../../util/index.ts';
+import { abbreviate, recordOrEmpty, wordSet } from '../../../util/index.ts';
 import { fieldTable, riskyRequestFields } from '../common/fields.ts';
 import type { HistoryItem } from '../common/history.ts';
-import { asNode } from '../common/json-node.ts';
 import { kindOfModels } from '../common/request-fields.ts';
 import { CHAT_FIELDS } from '../openai-chat.ts';
 
@@ -39,7 +38,7 @@ const snakeCase = (name: string): string => name.replace(/(?<=[a-z\d])[A-Z]/g, '
 
 export function unseenInOptions(providerOptions: unknown): HistoryItem[] {
   return Object.entries(providerOptions ?? {}).flatMap(([provider, options]) =>
-    Object.entries(asNode(options)).flatMap(([name, value]) => {
+    Object.entries(recordOrEmpty(options)).flatMap(([name, value]) => {
       const option = `providerOptions.${abbreviate(`${provider}.${name}`, 80)}`;
       return riskyRequestFields({ [snakeCase(name)]: value }, OPTIONS).map(({ kind }) =>
         kind === 'unknown' ? TAINT : unseen(`${option} may have the provider add content`),

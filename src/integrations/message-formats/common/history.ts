@@ -1,5 +1,5 @@
 import type { ContextInput, Origin, ToolCall } from '../../../guard/index.ts';
-import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
+import { isRecord, recordOrEmpty, restoreExactNumbers } from '../../../util/index.ts';
 import { ANTHROPIC_TOOLS, toolsAddedBy } from '../anthropic/tools.ts';
 import {
   attachmentText,
@@ -19,7 +19,7 @@ import {
   withoutCacheMarkers,
 } from './content-parts.ts';
 import { type FieldTable, holdsContent, riskyRequestFields } from './fields.ts';
-import { asNode, type JsonNode, nodesAt, ShapeError, toCallId } from './json-node.ts';
+import { type JsonNode, nodesAt, ShapeError, toCallId } from './json-node.ts';
 import { HISTORY_FIELDS } from './message-fields.ts';
 import { type OfferedTool, readOfferedTool, type ToolFormat } from './tools.ts';
 
@@ -220,7 +220,7 @@ export class MessageHistory {
       const unseen = isInResult ? undefined : unseenInPart(part);
       this.add({ kind: 'content', input: { ...origin, content }, unseen }, (filtered) => {
         const kept = restoreExactNumbers(content, filtered);
-        for (const field of Object.keys(content)) if (!(field in asNode(kept))) delete part[field];
+        for (const field of Object.keys(content)) if (!(field in recordOrEmpty(kept))) delete part[field];
         Object.assign(part, isRecord(kept) ? kept : { type: 'text', text: kept });
       });
     }
@@ -233,7 +233,7 @@ export class MessageHistory {
   }
 
   private addDocument(origin: Origin, part: JsonNode): void {
-    const source = asNode(part.source);
+    const source = recordOrEmpty(part.source);
     if (part.type === 'search_result') this.addContent(origin, part, 'content');
     else if (source.type === 'text') this.addContent(origin, source, 'data');
     else if (source.type === 'content') this.addContent(origin, source, 'content');

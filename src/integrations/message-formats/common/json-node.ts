@@ -6,10 +6,7 @@ export type JsonNode = Record<string, unknown>;
 /** A message does not have the shape of its format. The caller knows who sent it, and reports it accordingly. */
 export class ShapeError extends Error {}
 
-/** Returns an empty object for any value that is not an object. */
-export const asNode = (value: unknown): JsonNode => (isRecord(value) ? value : {});
-
-/** Throws if the key is missing. For an optional object, use `asNode(parent[key])`. */
+/** Throws if the key is missing. For an optional object, use `recordOrEmpty(parent[key])`. */
 export function nodeAt(parent: JsonNode, key: string): JsonNode {
   const value = parent[key];
   if (isRecord(value)) return value;

@@ -1,5 +1,5 @@
+import { recordOrEmpty } from '../../../util/index.ts';
 import { type FieldKind, fieldTable } from './fields.ts';
-import { asNode } from './json-node.ts';
 import { HARMLESS_SETTINGS, kindOfModels } from './request-fields.ts';
 
 // The formats share these tables, because proxies and compatible servers carry fields from one format into another.
@@ -9,7 +9,8 @@ const CITES_REQUEST = /^(?:char|page|content_block|search_result)_location$/;
 const COUNTS_SEARCHES = /"(?:web_search|web_fetch|x_search|num_search|num_sources|num_server_side)\w*":[1-9]/;
 
 function kindOfCitations(citations: unknown): FieldKind {
-  const citesRequest = (citation: unknown): boolean => CITES_REQUEST.test(String(asNode(citation).type));
+  const citesRequest = (citation: unknown): boolean =>
+    CITES_REQUEST.test(String(recordOrEmpty(citation).type));
   return [citations].flat().every(citesRequest) ? 'harmless' : 'sources';
 }
 

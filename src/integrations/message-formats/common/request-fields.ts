@@ -1,6 +1,5 @@
-import { isRecord } from '../../../util/index.ts';
+import { isRecord, recordOrEmpty } from '../../../util/index.ts';
 import { type FieldKind, fieldTable, kindTable } from './fields.ts';
-import { asNode } from './json-node.ts';
 
 /** Request fields that bring the model no content. A name is listed once, under the first server that defines it. */
 const SETTINGS_BY_SERVER = {
@@ -65,7 +64,7 @@ const PLUGINS = kindTable<FieldKind>({
 });
 
 function kindOfPlugins(value: unknown): FieldKind {
-  const plugins = [value].flat().map(asNode);
+  const plugins = [value].flat().map(recordOrEmpty);
   const kinds = plugins.map(({ id, enabled }) => (enabled === false ? 'harmless' : PLUGINS.get(String(id))));
   if (kinds.includes('provider-tool')) return 'provider-tool';
   return kinds.includes(undefined) ? 'uninspectable' : 'harmless';
@@ -74,7 +73,7 @@ function kindOfPlugins(value: unknown): FieldKind {
 /** A fallback may replace any field of the request, and no reader looks inside it. */
 function kindOfFallbacks(fallbacks: unknown): FieldKind {
   const kind = kindOfModels(fallbacks);
-  const names = [fallbacks].flat().flatMap((fallback) => Object.keys(asNode(fallback)));
+  const names = [fallbacks].flat().flatMap((fallback) => Object.keys(recordOrEmpty(fallback)));
   const hasContent = names.some((name) => name !== 'model' && !HARMLESS_SETTINGS.has(name));
   return kind === 'harmless' && hasContent ? 'uninspectable' : kind;
 }
@@ -100,10 +99,10 @@ export const COMMON_REQUEST_FIELDS = fieldTable(
     models: kindOfModels,
     fallbacks: kindOfFallbacks,
     plugins: kindOfPlugins,
-    search_parameters: (value) => (asNode(value).mode === 'off' ? 'harmless' : 'provider-tool'),
-    multi_agent: (value) => (asNode(value).enabled === false ? 'harmless' : 'provider-tool'),
-    thread: (value) => (asNode(value).type === 'create' ? 'harmless' : 'provider-history'),
+    search_parameters: (value) => (recordOrEmpty(value).mode === 'off' ? 'harmless' : 'provider-tool'),
+    multi_agent: (value) => (recordOrEmpty(value).enabled === false ? 'harmless' : 'provider-tool'),
+    thread: (value) => (recordOrEmpty(value).type === 'create' ? 'harmless' : 'provider-history'),
     // The token encodes a part of the turn that only the provider can read.
-    resumption: (value) => (asNode(value).token ? 'uninspectable' : 'harmless'),
+    resumption: (value) => (recordOrEmpty(value).token ? 'uninspectable' : 'harmless'),
   },
 );

@@ -1,6 +1,6 @@
 import type { ToolDefinition } from '../../../guard/index.ts';
-import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
-import { asNode, type JsonNode, nodeAt, nodesAt, textAt } from './json-node.ts';
+import { isRecord, recordOrEmpty, restoreExactNumbers } from '../../../util/index.ts';
+import { type JsonNode, nodeAt, nodesAt, textAt } from './json-node.ts';
 
 /** How a format lists the tools that a request offers. */
 export interface ToolFormat {
@@ -75,7 +75,7 @@ export function readOfferedTool(format: ToolFormat, tool: JsonNode): ToolEntry[]
     return [...readDefinition(inner, format.schemaKey), ...readOtherFields(`${inner.name}.${type}`, tool)];
   }
   // A namespace, a tool search and a shell's skills have descriptions of their own.
-  const described = [tool, ...nodesAt(asNode(tool.environment), 'skills')].flatMap((node) => {
+  const described = [tool, ...nodesAt(recordOrEmpty(tool.environment), 'skills')].flatMap((node) => {
     const name = node.name ? `${type}.${node.name}` : type;
     return node.description ? readDefinition(node, 'parameters', name) : readOtherFields(name, node);
   });

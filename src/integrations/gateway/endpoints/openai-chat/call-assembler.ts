@@ -1,12 +1,11 @@
-import { isRecord, mergeExactJson, parseJson, stringifyExactJson } from '../../../../util/index.ts';
 import {
-  asNode,
-  type ChatCall,
-  type JsonNode,
-  LEGACY_CALL,
-  nodeAt,
-  textAt,
-} from '../../../message-formats/index.ts';
+  isRecord,
+  mergeExactJson,
+  parseJson,
+  recordOrEmpty,
+  stringifyExactJson,
+} from '../../../../util/index.ts';
+import { type ChatCall, type JsonNode, LEGACY_CALL, nodeAt, textAt } from '../../../message-formats/index.ts';
 
 /** The fields that name a tool, each with its own field that arrives in fragments. */
 const STREAMED_FIELDS = { function: 'arguments', custom: 'input' };
@@ -33,7 +32,7 @@ function append(call: ChatCall, fragment: ChatCall): ChatCall {
     if ((value === null || value === '') && Object.hasOwn(call, field)) merged[field] = call[field];
   for (const [field, key] of Object.entries(STREAMED_FIELDS)) {
     if (!fragment[field]) continue;
-    const [before, added] = [asNode(call[field]), nodeAt(fragment, field)];
+    const [before, added] = [recordOrEmpty(call[field]), nodeAt(fragment, field)];
     const more = isRecord(added[key]) ? stringifyExactJson(added[key]) : textAt(added, key);
     const name = added.name || before.name;
     merged[field] = Object.assign(mergeExactJson(before, added), { name, [key]: textAt(before, key) + more });

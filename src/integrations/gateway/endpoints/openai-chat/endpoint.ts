@@ -1,6 +1,5 @@
-import { isRecord } from '../../../../util/index.ts';
+import { isRecord, recordOrEmpty } from '../../../../util/index.ts';
 import {
-  asNode,
   type ChatCall,
   chatFormat,
   type JsonNode,
@@ -185,7 +184,7 @@ function checkChatStream(turn: GatewayTurn, noticeField: string): StreamFilter {
       isChanged = (await state.filter(choice)) || isChanged;
       const deltas = reason && !hasFailed ? await state.finish(noticeField) : [];
       if (deltas.length === 0) continue;
-      if (Object.keys(asNode(choice.delta)).length > 0) deltas.unshift(asNode(choice.delta));
+      if (Object.keys(recordOrEmpty(choice.delta)).length > 0) deltas.unshift(recordOrEmpty(choice.delta));
       inserted.push(...deltas.map((delta) => chunkOf(index, delta)));
       Object.assign(choice, { delta: {}, finish_reason: finishReasonFor(reason, state.allowedCalls > 0) });
       turn.reportHeldCalls(chunk);
@@ -201,7 +200,8 @@ function checkChatStream(turn: GatewayTurn, noticeField: string): StreamFilter {
 
   const finishesCall = (choice: JsonNode): boolean =>
     Boolean(choice.finish_reason) &&
-    (stateOf(choice).assembler.calls.length > 0 || chatFormat.callsIn(asNode(choice.delta)).length > 0);
+    (stateOf(choice).assembler.calls.length > 0 ||
+      chatFormat.callsIn(recordOrEmpty(choice.delta)).length > 0);
 
   return {
     async event(chunk) {
@@ -236,7 +236,7 @@ export const chatEndpoint: GatewayEndpoint = {
   async readRequest(request, history) {
     chatFormat.readRequest(request, history);
     // A client that asked for JSON would fail to parse a notice in the content.
-    const wantsJson = String(asNode(request.response_format).type).startsWith('json');
+    const wantsJson = String(recordOrEmpty(request.response_format).type).startsWith('json');
     const noticeField = wantsJson ? 'refusal' : 'content';
     return {
       checkReply: (reply, turn) => checkChatReply(reply, turn, noticeField),

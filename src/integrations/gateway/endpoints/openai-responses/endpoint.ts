@@ -1,8 +1,8 @@
 import type { SessionLimits } from '../../../../sessions/index.ts';
 import type { SessionState } from '../../../../store/index.ts';
 import { HttpError } from '../../../../util/http/index.ts';
+import { recordOrEmpty } from '../../../../util/index.ts';
 import {
-  asNode,
   type JsonNode,
   MessageHistory,
   nodesAt,
@@ -65,7 +65,7 @@ export function createResponsesEndpoint(limits: SessionLimits, shared: SessionSt
       await stored.save(caller, { id, output, added }, { history: [...inherited, ...added], heldCalls });
     }
 
-    const wantsJson = String(asNode(asNode(request.text).format).type).startsWith('json');
+    const wantsJson = String(recordOrEmpty(recordOrEmpty(request.text).format).type).startsWith('json');
     const checker = (turn: GatewayTurn) => new OutputChecker(turn, { wantsJson, onResponse });
     return {
       checkReply: (reply, turn) => checker(turn).checkResponse(reply),
