@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import picocolors from 'picocolors';
-import { escapeInvisible } from '../util/index.ts';
+import { escapeInvisible, type Table } from '../util/index.ts';
 
 export const colors = picocolors.createColors(
   !process.env.NO_COLOR && (process.stdout.isTTY === true || Boolean(process.env.FORCE_COLOR)),
@@ -38,6 +38,15 @@ export function wrap(text: string, indent: number): string {
   const width = Math.max(40, Math.min(process.stdout.columns ?? 100, 100) - indent);
   const lines = printableText(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g')) ?? [];
   return lines.map((line) => ' '.repeat(indent) + line).join('\n');
+}
+
+export function renderTable({ title, labels, header, rows }: Table): string[] {
+  const lines = [header, ...rows].map((cells) => cells.map(printableText));
+  const widths = header.map((_name, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
+  const pad = (cell: string, column: number): string =>
+    column < labels ? cell.padEnd(widths[column] ?? 0) : cell.padStart(widths[column] ?? 0);
+  const [names = '', ...body] = lines.map((cells) => `  ${cells.map(pad).join('  ')}`.trimEnd());
+  return [colors.bold(printableText(title)), colors.dim(names), ...body];
 }
 
 /** How the user starts this program, for commands that they are meant to paste. */

@@ -1,7 +1,6 @@
 import { type AuditReport, findingLines, headline, observationTables, scopeNote } from '../../audit/index.ts';
 import { abbreviate } from '../../util/index.ts';
-import { renderTable } from '../table.ts';
-import { colors, printableText, wrap } from '../terminal.ts';
+import { colors, printableText, renderTable, wrap } from '../terminal.ts';
 
 const MAX_ATTEMPTS = 15;
 const MAX_ROWS = 30;

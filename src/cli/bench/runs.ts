@@ -1,8 +1,7 @@
 import { listAuditsAsRuns } from '../../audit/index.ts';
 import { modelLabel, runStoreOf } from '../../bench/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { renderTable } from '../table.ts';
-import { print, printJson } from '../terminal.ts';
+import { print, printJson, renderTable } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 
 export function run(_args: string[], flags: { json?: boolean }): Promise<number> {

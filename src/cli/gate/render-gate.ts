@@ -14,8 +14,7 @@ import {
   sidesLine,
   valueAndLimit,
 } from '../../gate/index.ts';
-import { renderTable } from '../table.ts';
-import { colors, printableText, wrap } from '../terminal.ts';
+import { colors, printableText, renderTable, wrap } from '../terminal.ts';
 
 const MAX_LISTED = 10;
 const MESSAGE_INDENT = 17;

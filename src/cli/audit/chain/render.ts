@@ -5,8 +5,7 @@ import type {
   LocalEvidence,
   Registry,
 } from '../../../audit/registry/index.ts';
-import { renderTable } from '../../table.ts';
-import { colors, printableText } from '../../terminal.ts';
+import { colors, printableText, renderTable } from '../../terminal.ts';
 
 export function renderListenerEvent({ tokenId, auditId, message }: ListenerEvent): string {
   return tokenId === undefined ? message : `Token ${tokenId}, audit ${auditId}: ${message}`;

@@ -11,8 +11,7 @@ import {
   trialProblems,
 } from '../../../bench/index.ts';
 import { plural } from '../../../util/index.ts';
-import { renderTable } from '../../table.ts';
-import { colors, PROGRAM, printableText, wrap } from '../../terminal.ts';
+import { colors, PROGRAM, printableText, renderTable, wrap } from '../../terminal.ts';
 
 const MAX_FAILURES = 8;
 
