@@ -41,7 +41,9 @@ export {
 export type { Evidence } from './provenance/index.ts';
 export type { RuleId } from './rules/index.ts';
 export {
+  type ApprovalScope,
   type ApprovalStore,
+  approvedPartOf,
   type CheckOptions,
   type Decision,
   failureDecision,

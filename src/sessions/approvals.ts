@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Decision } from '../guard/index.ts';
+import type { ApprovalScope, Decision } from '../guard/index.ts';
 import type { Store, Tables } from '../store/index.ts';
 import { HttpError } from '../util/http/index.ts';
 import { MantletError, oneLineMessage, StorageError } from '../util/index.ts';
@@ -24,7 +24,16 @@ type ApprovalRequest = HeldCall | { kind: 'tool-change'; server: string; tool: s
 /** What an agent may know of an approval. Times are in milliseconds since 1970. */
 type ApprovalStatus = { id: string; state: ApprovalState; expiresAt: number };
 
-export type Approval = ApprovalRequest & ApprovalStatus & { askedAt: number };
+/** With `forSession`, it covers the same operation and target until the session ends, and is never used up. */
+export type Approval = ApprovalRequest & ApprovalStatus & { askedAt: number; forSession?: boolean };
+
+/** What a request is bound to. A new request belongs to the last of `subjects`. */
+export interface ApprovalBinding {
+  digest: string;
+  subjects: readonly string[];
+  /** For a call, with a digest in place of its operations. */
+  scope?: ApprovalScope;
+}
 
 /** A decision, with the approval that was requested if its verdict is `ask`. */
 export type LiveDecision = Decision & { approval?: ApprovalStatus };
@@ -39,6 +48,9 @@ const HOUR_MS = 3_600_000;
 /** How long a request waits for its answer. */
 const PENDING_MS = { call: HOUR_MS, 'tool-change': 30 * 24 * HOUR_MS };
 
+/** As long as any session can stay open without a step. */
+const FOR_SESSION_MS = 30 * 24 * HOUR_MS;
+
 function toApproval({ id, state, expires_at, body }: Tables['approvals']): Approval {
   const hasExpired = state !== 'used' && expires_at <= Date.now();
   return { ...JSON.parse(body).question, id, state: hasExpired ? 'expired' : state, expiresAt: expires_at };
@@ -50,8 +62,18 @@ export function cannotAnswerError({ id, state }: Approval): MantletError {
   });
 }
 
+function cannotApproveForSessionError(id: string): MantletError {
+  const hint = 'Approve it once instead.';
+  return new HttpError(
+    409,
+    'approval_not_for_session',
+    `Approval ${id} cannot be given for a session.`,
+    hint,
+  );
+}
+
 /**
- * The approvals of the proxy, the gateway and the API. As in the guard's own `ApprovalStore`, each is bound to a
+ * The approvals of the hooks, the proxy, the gateway and the API. As in the guard's own `ApprovalStore`, each is bound to a
  * subject, such as a conversation, and to a digest of what it approves, and it can be spent once before it expires.
  */
 export class Approvals {
@@ -81,13 +103,12 @@ export class Approvals {
   }
 
   /**
-   * Asks a person, unless the same request is already pending or refused for one of `subjects`. A new request is
-   * bound to the last subject, and its answer lasts for `lifetime` milliseconds.
+   * Asks a person, unless the same request is already pending or refused for one of the subjects. The answer lasts for
+   * `lifetime` milliseconds.
    */
   async request(
     request: ApprovalRequest,
-    digest: string,
-    subjects: readonly string[],
+    { digest, subjects, scope }: ApprovalBinding,
     lifetime = PENDING_MS[request.kind],
   ): Promise<Approval> {
     const [current] = await this.find(digest, (subject) => subjects.includes(subject), 'pending', 'refused');
@@ -100,27 +121,54 @@ export class Approvals {
       digest,
       state: 'pending',
       expires_at: askedAt + PENDING_MS[request.kind],
-      body: JSON.stringify({ question: { ...request, askedAt }, lifetime }),
+      body: JSON.stringify({ question: { ...request, askedAt }, lifetime, scope }),
     };
     await this.store.database.insertInto('approvals').values(row).execute();
     return toApproval(row);
   }
 
   /** Returns the approval as it is afterwards. One that is used or has expired does not change. */
-  async answer(id: string, state: 'approved' | 'refused'): Promise<Approval | undefined> {
+  async answer(
+    id: string,
+    state: 'approved' | 'refused',
+    { forSession = false } = {},
+  ): Promise<Approval | undefined> {
     const row = await this.select().where('id', '=', id).executeTakeFirst();
     if (!row) return undefined;
+    const body = JSON.parse(row.body);
+    if (forSession && !body.scope) throw cannotApproveForSessionError(id);
+    if (row.state === state && forSession === (body.question.forSession ?? false)) return toApproval(row);
     await this.updateUnexpired()
-      .set({ state, expires_at: Date.now() + JSON.parse(row.body).lifetime })
+      .set({
+        state,
+        expires_at: Date.now() + (forSession ? FOR_SESSION_MS : body.lifetime),
+        body: JSON.stringify({
+          ...body,
+          question: { ...body.question, forSession: forSession || undefined },
+        }),
+      })
       .where('id', '=', id)
-      .where('state', 'not in', ['used', state])
+      .where('state', '!=', 'used')
       .execute();
     return this.get(id);
   }
 
+  /** Whether a person has approved these operations for the rest of the session, and has seen every rule that objects. */
+  async coversForSession({ subjects, scope }: ApprovalBinding): Promise<boolean> {
+    if (!scope) return false;
+    const query = this.select().where('state', '=', 'approved').where('expires_at', '>', Date.now());
+    return (await query.execute().catch(this.hideLocation)).some(({ subject, body }) => {
+      const { question, scope: approved } = JSON.parse(body);
+      const isSame =
+        question.forSession && subjects.includes(subject) && approved.operations === scope.operations;
+      return isSame && scope.rules.every((rule) => approved.rules.includes(rule));
+    });
+  }
+
   /** Uses up an approval, if there is one. Of several processes that try at once, exactly one gets true. */
   async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
-    for (const { id } of await this.find(digest, (subject) => subjects.includes(subject), 'approved')) {
+    const approved = await this.find(digest, (subject) => subjects.includes(subject), 'approved');
+    for (const { id } of approved.filter(({ forSession }) => !forSession)) {
       const update = this.updateUnexpired().set({ state: 'used' }).where('id', '=', id);
       const result = await update.where('state', '=', 'approved').executeTakeFirst().catch(this.hideLocation);
       if (result.numUpdatedRows > 0n) return true;
@@ -128,10 +176,10 @@ export class Approvals {
     return false;
   }
 
-  /** Expires the pending requests of a subject that has ended, so that nobody answers them for nothing. */
+  /** Expires the requests and approvals of a subject that has ended, so that nobody answers them for nothing. */
   async withdraw(subject: string): Promise<void> {
     const update = this.updateUnexpired().set({ expires_at: Date.now() });
-    await update.where('subject', '=', subject).where('state', '=', 'pending').execute();
+    await update.where('subject', '=', subject).where('state', 'in', ['pending', 'approved']).execute();
   }
 
   private select() {

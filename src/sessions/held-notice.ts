@@ -1,4 +1,4 @@
-import { abbreviate } from '../util/index.ts';
+import { abbreviate, quoteForShell } from '../util/index.ts';
 import type { LiveDecision } from './approvals.ts';
 
 /** What a model reads in place of a held call's result. */
@@ -12,6 +12,11 @@ export const HELD_NOTICE =
  */
 export function hasHeldNotice(reply: string): boolean {
   return reply.includes(HELD_NOTICE) || /Mantlet held a call to .{0,90}, so it did not run: /s.test(reply);
+}
+
+/** The command with which a person approves a call that is held in the state folder `home`. */
+export function approveCommand(id: string, home: string): string {
+  return `mantlet approvals approve ${id} --home ${quoteForShell(home)}`;
 }
 
 /** Says how a person can allow a held call, or why nobody can. `command` gives the command for an approval's id. */

@@ -8,7 +8,7 @@ export {
   cannotAnswerError,
   type LiveDecision,
 } from './approvals.ts';
-export { HELD_NOTICE, hasHeldNotice, heldCallLogLine, howToAllow } from './held-notice.ts';
+export { approveCommand, HELD_NOTICE, hasHeldNotice, heldCallLogLine, howToAllow } from './held-notice.ts';
 export { eventToJson } from './journal/event-json.ts';
 export { exportTranscript } from './journal/export-transcript.ts';
 export { JournalStore } from './journal/journal-store.ts';

@@ -1,4 +1,6 @@
 import {
+  type ApprovalScope,
+  approvedPartOf,
   type CheckOptions,
   type ContextInput,
   type Decision,
@@ -6,7 +8,6 @@ import {
   failureDecision,
   fingerprintOf,
   type RegisteredTool,
-  readCall,
   runtimeOf,
   type Session,
   type SessionEvent,
@@ -14,9 +15,15 @@ import {
   type ToolCall,
   type ToolDefinition,
 } from '../guard/index.ts';
-import { canonicalJson, oneLineMessage } from '../util/index.ts';
+import { oneLineMessage } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import { type Approval, approvalStatus, type HeldCall, type LiveDecision } from './approvals.ts';
+import {
+  type Approval,
+  type ApprovalBinding,
+  approvalStatus,
+  type HeldCall,
+  type LiveDecision,
+} from './approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type EventJson, eventFromJson, eventToJson } from './journal/event-json.ts';
 import type { JournalBuffer } from './journal/journal-store.ts';
@@ -35,7 +42,7 @@ import {
 import type { SessionHeader } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
 
-interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
+interface LiveCheckOptions extends Pick<CheckOptions, 'judge' | 'failure'> {
   /** What approvals are bound to, with the current subject last. The default is the session. */
   subjects?: readonly string[];
   /** The call is part of a history, so it is checked and recorded, but no approval is requested. */
@@ -55,9 +62,6 @@ export interface SessionChange {
   /** The new journal events of a session that is not in the journal yet. Absent once it is. */
   unwritten?: { entry: EventJson; digest?: string }[];
 }
-
-/** What the approval for a call is bound to. */
-type Binding = { digest: string; subjects: readonly string[] };
 
 const STATE_WAS_LOST = 'the session before this one expired or was lost';
 
@@ -102,6 +106,13 @@ export class LiveSession implements SharedSession<SessionChange> {
     this.buffer.session.workspace = folder;
   }
 
+  /** Sets the folder that the agent's shell is in, where its client knows that better than the guard. */
+  setCurrentFolder(folder: string): void {
+    const { state, record } = runtimeOf(this.session);
+    const { workspace } = state.history;
+    if (workspace.resolve(folder) !== (workspace.cwd ?? workspace.root)) record({ type: 'cwd', folder });
+  }
+
   /** Whether the guard knows a tool by exactly this definition. */
   hasTool(definition: ToolDefinition, { isChanged }: { isChanged: boolean }): boolean {
     const { state, settings } = runtimeOf(this.session);
@@ -133,19 +144,27 @@ export class LiveSession implements SharedSession<SessionChange> {
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
     const levelBefore = this.status.degradation;
-    const parsed = readCall(call);
-    const json = 'call' in parsed && canonicalJson({ tool: parsed.call.tool, args: parsed.call.args });
+    const json = approvedPartOf(call);
     const binding = { digest: json ? this.service.digest(json) : '', subjects };
-    const { decision, refusal } = await this.decide(call, binding, options);
+    const { decision, refusal, scope } = await this.decide(call, binding, options);
 
     const copy = { tool: String(call.tool), args: copyArguments(call.args) };
     let approval: Approval | undefined;
     if (decision.verdict === 'ask' && !isPast && json)
-      approval = refusal ?? (await this.requestApproval({ ...copy, decision }, binding));
+      approval = refusal ?? (await this.requestApproval({ ...copy, decision }, { ...binding, scope }));
     this.isInJournal ||= !isPast;
     const ruling = toRuling(decision, levelBefore, this.status.degradation);
     this.record({ ...callEvent({ id: call.id, ...copy }, ruling), approval_id: approval?.id, past: isPast });
     return approval ? { ...decision, approval: approvalStatus(approval) } : decision;
+  }
+
+  /** Records that a held call has run, because a person agreed in their client's own dialog. */
+  async recordApprovedCall(call: ToolCall, approvalId: string): Promise<void> {
+    const { approvals } = this.service;
+    if ((await approvals.get(approvalId))?.state === 'pending')
+      await approvals.answer(approvalId, 'approved');
+    await approvals.spend(this.service.digest(approvedPartOf(call) ?? ''), [this.id]);
+    await this.checkAction(call, { isPast: true });
   }
 
   async checkOutput<Content>(answer: Content, { isPart = false } = {}): Promise<FilterResult<Content>> {
@@ -235,9 +254,10 @@ export class LiveSession implements SharedSession<SessionChange> {
   /** A person's refusal holds even if the guard would now allow the call, as it may once the session has changed. */
   private async decide(
     call: ToolCall,
-    { digest, subjects }: Binding,
-    { isPast, judge, refusalApplies }: LiveCheckOptions,
-  ): Promise<{ decision: Decision; refusal?: Approval }> {
+    binding: ApprovalBinding,
+    { isPast, judge, failure, refusalApplies }: LiveCheckOptions,
+  ): Promise<{ decision: Decision; refusal?: Approval; scope?: ApprovalScope }> {
+    const { digest, subjects } = binding;
     const { approvals, guard } = this.service;
     const isSubject = (subject: string): boolean => subjects.includes(subject);
     let refusal: Approval | undefined;
@@ -252,15 +272,22 @@ export class LiveSession implements SharedSession<SessionChange> {
       const decision = now.verdict === 'allow' ? ({ ...now, ...refusal.decision } as Decision) : now;
       return { decision, refusal };
     }
-    const wasApproved = async () => (await approvals.find(digest, isSubject, 'used')).length > 0;
-    const isApproved = isPast ? wasApproved : () => approvals.spend(digest, subjects);
+    let scope: ApprovalScope | undefined;
+    const isApproved = async (_call: ToolCall, { operations, rules }: ApprovalScope): Promise<boolean> => {
+      scope = { operations: this.service.digest(operations), rules };
+      if (await approvals.coversForSession({ ...binding, scope })) return true;
+      return isPast
+        ? (await approvals.find(digest, isSubject, 'used')).length > 0
+        : approvals.spend(digest, subjects);
+    };
     const past = isPast ? 'unknown' : undefined;
-    return { decision: await this.session.checkAction(call, { judge, past, isApproved }) };
+    const decision = await this.session.checkAction(call, { judge, past, failure, isApproved });
+    return { decision, scope };
   }
 
   private async requestApproval(
     call: Pick<HeldCall, 'tool' | 'args' | 'decision'>,
-    { digest, subjects }: Binding,
+    binding: ApprovalBinding,
   ): Promise<Approval | undefined> {
     const { id: sessionId, channel } = this.buffer.session;
     const lifetime = runtimeOf(this.session).settings.policy.tuning.approvalSeconds * 1000;
@@ -268,7 +295,7 @@ export class LiveSession implements SharedSession<SessionChange> {
       // The call may contain a secret that only a pending event has revealed.
       redactPending(this.buffer);
       const request = redactForReview(this.buffer.redactor, { kind: 'call', sessionId, channel, ...call });
-      return await this.service.approvals.request(request, digest, subjects, lifetime);
+      return await this.service.approvals.request(request, binding, lifetime);
     } catch (error) {
       this.service.log(`The approval request for a held call could not be stored: ${oneLineMessage(error)}`);
       return undefined;

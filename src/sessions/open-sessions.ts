@@ -14,6 +14,13 @@ export interface SharedSession<Change = unknown> {
   recordLostState(): Promise<void>;
 }
 
+interface SessionKind<Session> {
+  channel: Channel;
+  make(header: SessionHeader): Session | Promise<Session>;
+  /** Whether a copy must be made again from the stored changes, as after its policy has changed. */
+  isOutdated?(session: Session): Promise<boolean>;
+}
+
 type Copy<Session> = { id: string; session: Session; appliedCount: number };
 type Step<Session, Result> = (session: Session) => Result | Promise<Result>;
 
@@ -47,7 +54,7 @@ export class OpenSessions<Session extends SharedSession> {
   constructor(
     private readonly service: SessionService,
     private readonly limits: SessionLimits,
-    private readonly kind: { channel: Channel; make(header: SessionHeader): Session },
+    private readonly kind: SessionKind<Session>,
   ) {
     this.copies = createSessionCache<Copy<Session> & { characters: number }>(limits);
   }
@@ -111,6 +118,7 @@ export class OpenSessions<Session extends SharedSession> {
     let wasTainted = false;
     // A copy whose step is not stored would be ahead of the store, so it returns to the cache only on success.
     copies.delete(key);
+    if (copy && (await kind.isOutdated?.(copy.session))) copy = undefined;
 
     const outcome = await this.service.state.step({
       key,
@@ -120,7 +128,8 @@ export class OpenSessions<Session extends SharedSession> {
         const header: SessionHeader = JSON.parse(headerJson);
         // Nobody may speak in a gateway's or proxy's session through the API.
         if (header.channel !== kind.channel) throw sessionEnded();
-        if (copy?.id !== header.id) copy = { id: header.id, session: kind.make(header), appliedCount: 0 };
+        if (copy?.id !== header.id)
+          copy = { id: header.id, session: await kind.make(header), appliedCount: 0 };
         const { session } = copy;
         for (const change of changes) session.applyChange(JSON.parse(change));
         wasTainted = session.status.tainted;

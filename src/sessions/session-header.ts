@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Mode } from '../guard/index.ts';
 
-export const CHANNELS = ['api', 'gateway', 'mcp'] as const;
+export const CHANNELS = ['api', 'gateway', 'mcp', 'hook'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
 /** What is known of a session when it starts. Times are in milliseconds since 1970. */

@@ -4,7 +4,7 @@ export { openStore } from './open-store.ts';
 export { chooseQueue, type PlacementOptions, requireQueue } from './placement.ts';
 export { JOB_TYPES, type JobHandler, type Queue } from './queue.ts';
 export { newRunId } from './run-id.ts';
-export { secretFile, secretFrom } from './secrets.ts';
+export { type StoreContext, secretFile, secretFrom, storeKeyOf } from './secrets.ts';
 export { SessionState } from './session-state.ts';
 export { checkIntegrity } from './sqlite/connect.ts';
 export { LockIsTaken, type Locks, pingStore, type Store, withLongWaits } from './store.ts';

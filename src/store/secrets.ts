@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import { createOnce, type Environment } from '../util/files/index.ts';
 import { explainStorageError, MantletError, messageOf } from '../util/index.ts';
 
+import type { Store } from './store.ts';
+
 const MIN_FILE_SECRET_LENGTH = 32;
 
 /** Reads a random secret from the state folder. It is created on first use, and only this user can read it. */
-export function secretFile(home: string, name: 'key' | 'approver.secret'): string {
+export function secretFile(home: string, name: 'key' | 'approver.secret' | 'hook.token'): string {
   const file = join(home, name);
   try {
     createOnce(file, `${randomBytes(32).toString('base64url')}\n`);
@@ -35,4 +37,15 @@ export function secretFrom(
   throw new MantletError(`${variable} has fewer than ${minLength} characters.`, {
     hint: 'Generate one with: openssl rand -hex 32',
   });
+}
+
+export interface StoreContext {
+  store: Store;
+  home: string;
+  environment: Environment;
+}
+
+/** The key that encrypts open sessions, and from which placeholders and digests are made. */
+export function storeKeyOf({ store, home, environment }: StoreContext): string {
+  return store.cluster?.key ?? secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
 }

@@ -51,5 +51,5 @@ export {
   spanOf,
 } from './span.ts';
 export { DAMAGED_STORE_HINT, explainDiskFull, explainStorageError, StorageError } from './storage-errors.ts';
-export { abbreviate, escapeInvisible, matchAt, matchesIn, plural, wordSet } from './text.ts';
+export { abbreviate, escapeInvisible, matchAt, matchesIn, plural, quoteForShell, wordSet } from './text.ts';
 export { type KeyPath, type Locator, parseOptionsFor, validate } from './validate.ts';

@@ -38,3 +38,8 @@ export function escapeInvisible(text: string): string {
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
 }
+
+/** Makes a text one word of a POSIX shell's command. */
+export function quoteForShell(text: string): string {
+  return /^[\w/.:\\-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

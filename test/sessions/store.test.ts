@@ -207,7 +207,7 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
     ]);
     const requests = await Promise.all(
       ['told', 'told, and too old', 'never stored'].map((sessionId) =>
-        approvals.request({ kind: 'call', sessionId }, sessionId, []),
+        approvals.request({ kind: 'call', sessionId }, { digest: sessionId, subjects: [] }),
       ),
     );
     await store.database.updateTable('approvals').set({ state: 'used', expires_at: 1 }).execute();
@@ -246,7 +246,10 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
     ]);
     expect((await journal.events({})).map(({ event }) => event.content)).toEqual(['one', 'two']);
 
-    const approval = await approvals.request({ kind: 'call', args: 'old' }, 'digest', ['a']);
+    const approval = await approvals.request(
+      { kind: 'call', args: 'old' },
+      { digest: 'digest', subjects: ['a'] },
+    );
     await journal.rewriteApprovals([approval.id, 'deleted'], (call) => ({ ...call, args: 'new' }));
     expect(await approvals.get(approval.id)).toEqual({ ...approval, args: 'new' });
   });
@@ -255,7 +258,10 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
     const { open } = await newDatabase();
     const stores = [await open(), await open(), await open()];
     const approvals = new Approvals(stores[0]);
-    const request = await approvals.request({ kind: 'call', tool: HOSTILE }, 'digest', ['subject']);
+    const request = await approvals.request(
+      { kind: 'call', tool: HOSTILE },
+      { digest: 'digest', subjects: ['subject'] },
+    );
     expect([await approvals.spend('digest', ['subject']), await approvals.pending()]).toEqual([
       false,
       [{ ...request, tool: HOSTILE }],

@@ -5,7 +5,7 @@ import { PROGRAM, print, printableText, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { renderApproval } from './render/approval.ts';
 
-type Flags = HomeFlag & { json?: boolean };
+type Flags = HomeFlag & { json?: boolean; session?: boolean };
 
 const ANSWERS = { approve: 'approved', refuse: 'refused' } as const;
 const ACTIONS = ['list', 'show', ...Object.keys(ANSWERS)];
@@ -29,14 +29,20 @@ async function find(approvals: Approvals, ids: string[], location: string): Prom
 export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<number> {
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: spellingHint(action, ACTIONS) });
+  if (flags.session && action !== 'approve')
+    throw new MantletError('--session is only for approve.', { hint: 'Run: approvals approve ID --session' });
   return withStore(flags, async (store) => {
     const approvals = new Approvals(store);
     const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, store.location);
     const state = ANSWERS[action as keyof typeof ANSWERS];
     for (const asked of chosen) {
-      const approval = (state && (await approvals.answer(asked.id, state))) ?? asked;
+      const approval =
+        (state && (await approvals.answer(asked.id, state, { forSession: flags.session }))) ?? asked;
       if (state && approval.state !== state) throw cannotAnswerError(approval);
-      const next = state === 'approved' ? ' Have the agent try it again.' : '';
+      const extent = flags.session
+        ? ' The same operation and target are allowed for the rest of the session.'
+        : '';
+      const next = state === 'approved' ? `${extent} Have the agent try it again.` : '';
       if (flags.json) await printJson(approval);
       else if (state) await print(`${approval.id} ${state}: ${printableText(approval.tool)}.${next}`);
       else await print(...renderApproval(approval), '');

@@ -104,12 +104,13 @@ export function addLiveCommands(program: Command): void {
   addCommand(program, 'approvals [action] [ids...]', () => import('./approvals.ts'))
     .description('list held calls and changed tools, and answer them')
     .usage('[options] [list | show ID | approve ID... | refuse ID...]')
+    .option('--session', 'with approve, allow the same operation and target for the rest of the session')
     .option(...HOME)
     .option('--json', 'print one line of JSON for each');
 
   addCommand(program, 'sessions [action] [ids...]', () => import('./sessions.ts'))
     .description(
-      'list the stored sessions of the proxy, gateway and API, export them for replay, or delete them',
+      'list the stored sessions of hooks, the proxy, gateway and API, export them for replay, or delete them',
     )
     .usage('[options] [list | show ID | export [ID...] | delete [ID...]]')
     .option('--older-than <days>', 'with delete, every session that has been idle this long')

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import { loadConfig, SERVE_DEFAULTS, serveSettingsSchema } from '../../config/index.ts';
 import type { Guard } from '../../guard/index.ts';
-import { openSessionService, type Retention } from '../../sessions/index.ts';
-import { type Store, secretFile, secretFrom } from '../../store/index.ts';
+import { openSessionService, type Retention, type SessionService } from '../../sessions/index.ts';
+import { type StoreContext, storeKeyOf } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { flagForSetting, validateFlag } from '../flags.ts';
 import { log } from '../terminal.ts';
@@ -32,17 +32,11 @@ export async function readServeSettings(flags: WorkingFolderFlags, environment: 
   return { ...SERVE_DEFAULTS, ...(await readSection('serve', serveSettingsSchema, flags, environment)) };
 }
 
-export interface StoreContext {
-  store: Store;
-  home: string;
-  environment: Environment;
-}
-
-export function secretKeyOf({ store, home, environment }: StoreContext): string {
-  return store.cluster?.key ?? secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
-}
-
-export function sessionServiceFor(guard: Guard, context: StoreContext, retention?: Retention) {
-  const options = { guard, store: context.store, key: secretKeyOf(context) };
+export function sessionServiceFor(
+  guard: Guard,
+  context: StoreContext,
+  retention?: Retention,
+): Promise<SessionService> {
+  const options = { guard, store: context.store, key: storeKeyOf(context) };
   return openSessionService({ ...options, log: (message) => log(`mantlet: ${message}`) }, retention);
 }

@@ -10,7 +10,7 @@ import {
   withPrefixedTools,
 } from '../../integrations/mcp/index.ts';
 import { readServers } from '../../integrations/mcp-clients/index.ts';
-import type { SessionService } from '../../sessions/index.ts';
+import { approveCommand, type SessionService } from '../../sessions/index.ts';
 import { LockIsTaken, type Locks } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError, httpUrlSchema as urlSchema } from '../../util/index.ts';
@@ -82,7 +82,6 @@ export async function run(command: string[], flags: Flags): Promise<number> {
     const retention = { channels: ['mcp' as const], name: names.join(', '), days: settings.keepDays };
     const service = await sessionServiceFor(guard, { store, home, environment }, retention);
     const { instanceId, lock } = await claimInstanceId(service, store.locks, servers);
-    const quotedHome = /^[\w/.:\\-]+$/.test(home) ? home : `'${home.replaceAll("'", "'\\''")}'`;
     const proxy = new McpProxy({
       service,
       servers,
@@ -92,7 +91,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       workspace: flags.workspace ? resolve(flags.workspace) : undefined,
       input: process.stdin,
       output: process.stdout,
-      approveCommand: (id) => `mantlet approvals approve ${id} --home ${quotedHome}`,
+      approveCommand: (id) => approveCommand(id, home),
     });
     const { hasServers } = await proxy.run(waitForStopSignal());
     await lock.release();

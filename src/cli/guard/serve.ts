@@ -14,7 +14,7 @@ import {
 } from '../../server/index.ts';
 import type { Retention } from '../../sessions/index.ts';
 import { readKey } from '../../signing/index.ts';
-import { secretFile, secretFrom } from '../../store/index.ts';
+import { type StoreContext, secretFile, secretFrom } from '../../store/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
 import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
@@ -27,7 +27,7 @@ import { waitForStopSignal } from '../stop-signal.ts';
 import { log, PROGRAM, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
-import { readServeSettings, type StoreContext, sessionServiceFor } from './live-setup.ts';
+import { readServeSettings, sessionServiceFor } from './live-setup.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   public?: boolean;

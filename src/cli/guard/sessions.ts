@@ -9,13 +9,13 @@ import {
   type SessionRecord,
 } from '../../sessions/index.ts';
 import type { Store } from '../../store/index.ts';
+import { storeKeyOf } from '../../store/index.ts';
 import { abbreviate, MantletError, plural, spellingHint } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { validateFlag } from '../flags.ts';
 import { colors, PROGRAM, print, printableText, printJson, renderTable } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
-import { secretKeyOf } from './live-setup.ts';
 import { shortTime } from './render/approval.ts';
 import { renderDecision, renderFinding } from './render/decision.ts';
 
@@ -64,7 +64,7 @@ async function runDelete(store: Store, home: string, ids: string[], flags: Flags
       : (await journal.sessions()).filter(({ activeAt }) => activeAt < Date.now() - days * 86_400_000);
   const deleted = sessions.map(({ id }) => id);
   // An open session holds everything that it read, unredacted, and its next step would store it again.
-  const state = await store.openState(secretKeyOf({ store, home, environment: await environmentOf(flags) }));
+  const state = await store.openState(storeKeyOf({ store, home, environment: await environmentOf(flags) }));
   for (const id of deleted) await state.closeSession(id);
   await deleteSessions(store, deleted);
   await (json ? printJson({ deleted }) : print(`Deleted ${plural(deleted.length, 'session')}.`));

@@ -10,6 +10,7 @@ export {
   hasSideEffect,
   type Input,
   isMoveSource,
+  isOpaqueOperation,
   type Operation,
   pathsOf,
   type Value,
@@ -29,4 +30,5 @@ export { type CallEffects, readOperations } from './read-operations.ts';
 export type { DescribedCall } from './read-tool.ts';
 export type { RealPath } from './resolve-path.ts';
 export { CANCELLED_NOUNS, readToolName } from './tool-name.ts';
+export { findProfile } from './tools/find-profile.ts';
 export { ancestorsOf, isWithin, Workspace } from './workspace.ts';

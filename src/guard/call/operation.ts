@@ -73,6 +73,11 @@ export function hasSideEffect({ effect }: Operation): boolean {
   return effect !== 'none' && effect !== 'read' && effect !== 'fetch';
 }
 
+/** A program that the guard cannot analyze, and that is not everyday work. */
+export function isOpaqueOperation({ effect, isRoutine }: Operation): boolean {
+  return (effect === 'run' || effect === 'unknown' || effect === 'unreadable') && !isRoutine;
+}
+
 /** Whether this is the half of an `mv` that removes the source file. */
 export function isMoveSource({ name, inputs }: Operation): boolean {
   return name === 'mv' && inputs.length === 0;

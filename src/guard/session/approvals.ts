@@ -1,10 +1,11 @@
 import { MantletError, withTimeout } from '../../util/index.ts';
 import { type CheckedCall, readCall, type ToolCall } from '../call/index.ts';
+import { withoutExplanation } from './approval-scope.ts';
 import type { GuardSettings } from './settings.ts';
 
 /** `subject` is what the approval belongs to, usually a session's id. The call's id is ignored. */
-function keyOf({ signer }: GuardSettings, subject: string, { tool, args }: CheckedCall): string {
-  return signer.sign('approval', { subject, tool, args });
+function keyOf({ signer }: GuardSettings, subject: string, call: CheckedCall): string {
+  return signer.sign('approval', { subject, ...withoutExplanation(call) });
 }
 
 export async function grantApproval(

@@ -3,6 +3,8 @@ import {
   type CallEffects,
   type CheckedCall,
   hasSideEffect,
+  isCrossingOrCritical,
+  isOpaqueOperation,
   MAX_CALL_VALUES,
   readCall,
   refuseCall,
@@ -19,6 +21,7 @@ import {
   type Objection,
   ruleById,
 } from '../rules/index.ts';
+import { type ApprovalScope, approvalScopeOf } from './approval-scope.ts';
 import { spendApproval } from './approvals.ts';
 import {
   allowedDecision,
@@ -47,7 +50,9 @@ export interface CheckOptions {
    */
   past?: 'ran' | 'held' | 'unknown';
   /** Called when the verdict would be `ask`. Return true if a person has approved the call through your own channel. */
-  isApproved?: (call: ToolCall) => boolean | Promise<boolean>;
+  isApproved?: (call: ToolCall, scope: ApprovalScope) => boolean | Promise<boolean>;
+  /** Says what is broken, such as a policy file. A call that crosses, or that runs a program of its own, is then held. */
+  failure?: string;
 }
 
 /** A tool gets its first token on first use. Only a healthy session gets another. */
@@ -71,11 +76,24 @@ function callFacts(runtime: SessionRuntime, call: CheckedCall, effects: CallEffe
 
 async function isApproved(
   { settings, state }: SessionRuntime,
-  call: CheckedCall,
+  facts: CallFacts,
+  objections: Objection[],
   { past, isApproved: ask }: CheckOptions,
 ): Promise<boolean> {
-  if (!past && (await spendApproval(settings, state.id, call))) return true;
-  return ask !== undefined && (await withTimeout(settings.timeout, () => ask(call))) === true;
+  if (!past && (await spendApproval(settings, state.id, facts.call))) return true;
+  if (!ask) return false;
+  return (
+    (await withTimeout(settings.timeout, () => ask(facts.call, approvalScopeOf(facts, objections)))) === true
+  );
+}
+
+/** A script may do anything, and a session that is broken may have missed what was written to it. */
+function objectionsToFailure({ operations }: CallFacts, failure: string | undefined): Objection[] {
+  if (failure === undefined) return [];
+  if (!operations.some((facts) => isCrossingOrCritical(facts) || isOpaqueOperation(facts.operation)))
+    return [];
+  const reason = `The call could not be checked in full: ${failure}`;
+  return [{ rule: 'guard.error', verdict: 'ask', reason, remedy: 'the failure is fixed' }];
 }
 
 /** Decides a call from the objections that no exception, approval or model lifts. */
@@ -94,7 +112,7 @@ async function decide(
   const isReviewable = hasModels && facts.consequence !== 'inert' && !isAllowedTool(facts);
   const isDenied = objections.some(({ verdict }) => verdict === 'deny');
   const mayBeHeld = objections.length > 0 || isReviewable;
-  if (!isDenied && mayBeHeld && (await isApproved(runtime, facts.call, options)))
+  if (!isDenied && mayBeHeld && (await isApproved(runtime, facts, objections, options)))
     return { decision: allowedDecision(facts, 'approved', 'A person approved this call.'), objections: [] };
   if (isReviewable && objections.every(({ rule }) => isLiftedBy(rule, 'model'))) {
     const isBlind = options.judge !== undefined || settings.policy.judgeMayAllow;
@@ -143,7 +161,7 @@ async function checkAndRecord(
   const checkpoint =
     usesHooks && effects.operations.some(hasSideEffect) ? await checkpointIfDue(runtime) : [];
   const facts = callFacts(runtime, call, effects);
-  const raised = [...checkpoint, ...applyRules(facts)];
+  const raised = [...objectionsToFailure(facts, options.failure), ...checkpoint, ...applyRules(facts)];
   const { decision, objections } = await decide(runtime, facts, raised, options);
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);

@@ -36,6 +36,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('task-unseen') }),
   z.object({ type: z.literal('workspace'), folder: z.string() }),
+  /** The folder that the agent's shell is in, as its client states it. */
+  z.object({ type: z.literal('cwd'), folder: z.string() }),
   z.object({ type: z.literal('answer'), text: z.string() }),
   z.object({ type: z.literal('unread'), reason: z.string() }),
   /** The model has this content, unlike `unread` content, which was withheld. */

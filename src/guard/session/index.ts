@@ -1,5 +1,6 @@
 // Keeps a conversation's events, and turns the rules' objections into a decision.
 
+export { type ApprovalScope, approvedPartOf } from './approval-scope.ts';
 export type { ApprovalStore } from './approval-store.ts';
 export { grantApproval, spendApproval } from './approvals.ts';
 export type { CheckOptions } from './check-action.ts';

@@ -210,6 +210,9 @@ export function applyEvent(
     case 'workspace':
       state.history.workspace.setRoot(event.folder);
       break;
+    case 'cwd':
+      state.history.workspace.cwd = state.history.workspace.resolve(event.folder);
+      break;
     case 'answer':
       state.history.intent.answer = event.text;
       break;

@@ -58,7 +58,7 @@ it.each([true, false])('hides a later secret in an approval (its call is stored:
   const { record, add } = open();
   const decision = { reason: '"tangerine" would leave.', evidence: [] };
   const call = { tool: 'send', args: { body: 'Try tangerine' }, decision };
-  const { id } = await approvals.request({ kind: 'call', ...call }, 'digest', ['a']);
+  const { id } = await approvals.request({ kind: 'call', ...call }, { digest: 'digest', subjects: ['a'] });
   record({ event: 'tool_call', approval_id: id, args: call.args, ruling: decision });
   if (isStored) await journal.write();
   add('DB_PASS=tangerine');

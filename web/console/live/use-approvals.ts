@@ -4,7 +4,7 @@ import { type Query, useApi } from '../shell/api.ts';
 /** The console polls, because a proxy is another process whose requests appear only in the store. */
 export const POLL_INTERVAL_MS = 1000;
 
-export const CHANNEL_NAMES = { api: 'API', gateway: 'gateway', mcp: 'MCP proxy' };
+export const CHANNEL_NAMES = { api: 'API', gateway: 'gateway', mcp: 'MCP proxy', hook: 'hook' };
 
 export const APPROVALS_ROUTE = '/approvals?limit=20';
 

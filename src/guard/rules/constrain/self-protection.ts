@@ -1,4 +1,4 @@
-import type { Value } from '../../call/index.ts';
+import { isOpaqueOperation, type Value } from '../../call/index.ts';
 import { matchesDeniedPath } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, isTarget, quote } from '../../provenance/index.ts';
 import { decodePercent, nameWords } from '../../text/index.ts';
@@ -23,7 +23,7 @@ const OWN_FILES =
   /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))|\.mantlet(?:\.json|-\d{1,6}\.bak)\b/;
 // The command and the route through which a person answers held calls, and the variables that configure them.
 const OWN_CONTROLS =
-  /\bmantlet(?:@\S{1,20})? (?:approvals|console|init|mcp|sessions)\b|\bmantlet_(?:home|database_url|\w{0,20}(?:secret|token))\b/;
+  /\bmantlet(?:@\S{1,20})? (?:approvals|console|hook|init|mcp|sessions)\b|\bmantlet_(?:home|database_url|\w{0,20}(?:secret|token))\b/;
 const OWN_API =
   /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:(?:\S{1,200}\/)?approvals|sessions\/[\da-f-]{36})/;
 
@@ -40,9 +40,7 @@ function commandTouchingGuard({ calls, operations, protectedPaths }: CallFacts):
   const first = operations.find(({ command }) => command)?.command;
   if (!first) return undefined;
   const whole = plain(calls.flatMap(({ call }) => Object.values(call.args).flat()).join(' '));
-  const isOpaque = operations.some(
-    ({ operation }) => ['run', 'unknown', 'unreadable'].includes(operation.effect) && !operation.isRoutine,
-  );
+  const isOpaque = operations.some(({ operation }) => isOpaqueOperation(operation));
   const namesFile = (): boolean =>
     OWN_FILES.test(whole) ||
     OWN_API.test(whole) ||

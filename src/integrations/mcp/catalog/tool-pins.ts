@@ -68,6 +68,9 @@ export async function reviewChange(service: SessionService, tool: PinnedTool): P
     tool.pinned = listed;
     return undefined;
   }
-  const change = { server: server.name, tool: name, diff: (await toolDiff(tool)).join('\n') };
-  return service.approvals.request({ kind: 'tool-change', ...change }, digest, [id]);
+  const diff = (await toolDiff(tool)).join('\n');
+  return service.approvals.request(
+    { kind: 'tool-change', server: server.name, tool: name, diff },
+    { digest, subjects: [id] },
+  );
 }
