@@ -11,6 +11,7 @@ await build({
   entry: {
     index: 'src/exports/main.ts',
     ai: 'src/exports/ai.ts',
+    'claude-agent-sdk': 'src/exports/claude-agent-sdk.ts',
     node: 'src/exports/node.ts',
     audit: 'src/exports/audit.ts',
   },

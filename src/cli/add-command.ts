@@ -5,8 +5,9 @@ export function addCommand<Options>(
   parent: Command,
   usage: string,
   load: () => Promise<{ run(args: string[], options: Options): Promise<number> }>,
+  visibility: { hidden?: boolean } = {},
 ): Command {
-  return parent.command(usage).action(async function (this: Command) {
+  return parent.command(usage, visibility).action(async function (this: Command) {
     process.exitCode = await (await load()).run(this.args, this.opts() as Options);
   });
 }

@@ -9,6 +9,7 @@ import { addBenchCommands } from './bench/commands.ts';
 import { EXIT } from './exit-codes.ts';
 import { addGateCommands } from './gate/commands.ts';
 import { addLiveCommands } from './guard/commands.ts';
+import { addHookCommands } from './guard/hook/commands.ts';
 import { reportProblem } from './terminal.ts';
 
 const program = new Command('mantlet')
@@ -26,6 +27,7 @@ function withGuardOptions(command: Command): Command {
 
 addBenchCommands(program);
 addGateCommands(program);
+addHookCommands(program);
 addLiveCommands(program);
 addAuditCommands(program);
 addChainCommands(program);

@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import {
   cpSync,
@@ -18,6 +18,7 @@ import { folderRollback } from '../../src/exports/node.ts';
 import { openStore } from '../../src/store/index.ts';
 import { CLI, runMantlet, startMantlet } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';
+import { isolation, smallDisk } from '../support/small-disk.ts';
 
 const RUN = 'run --subset 12 --json';
 const figuresOf = ({ status, trials, rows }) => [
@@ -42,44 +43,6 @@ function query(cwd, text) {
   const rows = database.prepare(text).raw().all();
   database.close();
   return rows.flat();
-}
-
-const NAMESPACE = ['--user', '--map-root-user', '--mount'];
-const isolation = [['--mount'], NAMESPACE].find(
-  (flags) => spawnSync('unshare', [...flags, 'mount', '-t', 'tmpfs', 'tmpfs', '/mnt']).status === 0,
-);
-if (!isolation && process.env.CI) throw new Error('The disk tests need to make a mount namespace.');
-
-/** A real file system of its own, in a mount namespace that ends with the test. */
-async function smallDisk(size) {
-  const folder = scratchFolder();
-  const script = `mount -t tmpfs -o size=${size} tmpfs "$0" && cd "$0" && echo && exec cat`;
-  const holder = spawn('unshare', [...isolation, 'sh', '-c', script, folder]);
-  onTestFinished(() => void holder.stdin.end());
-  await once(holder.stdout, 'data');
-  const entry = [
-    '--target',
-    `${holder.pid}`,
-    '--mount',
-    '--wd',
-    ...(isolation === NAMESPACE ? ['--user', '--preserve-credentials'] : []),
-  ];
-  const inside = (...command) =>
-    spawnSync('nsenter', [...entry, ...command], { encoding: 'utf8', env: { PATH: process.env.PATH } });
-  return {
-    /** The same folder, as this process reaches it. */
-    path: `/proc/${holder.pid}/cwd`,
-    mantlet: (command) => inside(process.execPath, CLI, ...command.split(' ')),
-    start: (command) =>
-      spawn('nsenter', [...entry, process.execPath, CLI, ...command.split(' ')], {
-        env: { PATH: process.env.PATH },
-      }),
-    remount: (options) => expect(inside('mount', '-o', `remount,${options}`, folder).stderr).toBe(''),
-    /** Leaves this many pages free. */
-    fill: (pages = 0) =>
-      inside('sh', '-c', `cat /dev/zero > filler; truncate -s -$((${pages} * $(getconf PAGESIZE))) filler`),
-    shell: (script) => inside('sh', '-ec', script),
-  };
 }
 
 const filesIn = (folder) =>

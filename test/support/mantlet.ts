@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 
@@ -12,7 +12,13 @@ interface Place {
 /** Starts the built command in `cwd`, with none of this shell's settings. Unlike spawnSync, it lets a mock answer. */
 export function startMantlet(command: string | string[], { cwd, env = {} }: Place) {
   const args = typeof command === 'string' ? command.split(' ') : command;
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+  return watchProcess(
+    spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } }),
+  );
+}
+
+/** Collects what a process prints, until it ends. */
+export function watchProcess(child: ChildProcessWithoutNullStreams) {
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));

@@ -1,0 +1,105 @@
+import type { Socket } from 'node:net';
+
+// A command hook starts a process for every event, so this file passes the event to the hook server and loads nothing
+// else. Importing a built-in module would load all of its lazy parts.
+const fs = process.getBuiltinModule('node:fs');
+const net = process.getBuiltinModule('node:net');
+const path = process.getBuiltinModule('node:path');
+
+export const HOOK_CLIENTS = ['claude-code', 'codex'] as const;
+
+/** Less than the limit that `hook install` gives a client, which would let the call run. */
+const TIMEOUT_MS = 25_000;
+export const timeLeft = (): number => TIMEOUT_MS - process.uptime() * 1000;
+
+export interface PrintedReply {
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+}
+
+export interface ServerAddress {
+  home: string;
+  /** The socket's name in `home`, or on Windows that of a named pipe. */
+  socket: string;
+}
+
+/** Not `.mantlet` in the working folder, which a cloned repository could supply. */
+export function defaultHookHome(): string {
+  return path.join(process.getBuiltinModule('node:os').homedir(), '.mantlet');
+}
+
+function flagValue(args: string[], flag: string): string | undefined {
+  const index = args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
+  return index < 0 ? undefined : args[index]?.slice(flag.length + 1) || args[index + 1];
+}
+
+/** FNV-1a, since loading `node:crypto` takes milliseconds. */
+function shortHash(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++)
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x1000193);
+  return (hash >>> 0).toString(16);
+}
+
+/** Hooks share a server if they have the same version and settings. `args` are the hook's flags. */
+export function serverAddress(version: string, args: string[]): ServerAddress {
+  const environment = args.includes('--ignore-environment') ? {} : process.env;
+  const home = path.resolve(flagValue(args, '--home') ?? (environment.MANTLET_HOME || defaultHookHome()));
+  const config = flagValue(args, '--config');
+  const { MANTLET_MODE, MANTLET_DATABASE_URL } = environment;
+  const settings = [version, home, args, config && path.resolve(config), MANTLET_MODE, MANTLET_DATABASE_URL];
+  const name = `hook-${shortHash(JSON.stringify(settings))}.sock`;
+  return { home, socket: process.platform === 'win32' ? `\\\\.\\pipe\\mantlet-${name}` : name };
+}
+
+/** A socket's path is limited to about 100 bytes, so it is opened from inside its folder. */
+export function connectTo({ home, socket }: ServerAddress): Socket {
+  const folder = process.cwd();
+  process.chdir(home);
+  try {
+    return net.connect(socket);
+  } finally {
+    process.chdir(folder);
+  }
+}
+
+let input: Buffer | undefined;
+
+/** The event on standard input, which is kept for another attempt. */
+export function readEvent(): Buffer {
+  input ??= fs.readFileSync(0);
+  return input;
+}
+
+/** Rejects if no server answers in time. */
+export function askServer(address: ServerAddress, client: string): Promise<PrintedReply> {
+  return new Promise<string>((resolve, reject) => {
+    const event = readEvent();
+    const chunks: Buffer[] = [];
+    const socket = connectTo(address);
+    socket.setTimeout(Math.max(1, timeLeft()), () => socket.destroy(new Error('timeout')));
+    socket.on('error', reject);
+    socket.on('data', (chunk) => chunks.push(chunk));
+    socket.on('end', () => resolve(Buffer.concat(chunks).toString()));
+    socket.write(Buffer.concat([Buffer.from(`${client} ${event.length}\n`), event]));
+  }).then((reply) => JSON.parse(reply));
+}
+
+export function printReply({ stdout, stderr, exitCode }: PrintedReply): void {
+  process.exitCode = exitCode;
+  if (stderr) process.stderr.write(stderr);
+  process.stdout.write(stdout);
+}
+
+/** Answers `mantlet hook CLIENT` through a running server. Returns false if the whole command must run instead. */
+export async function relayEvent(version: string, [client = '', ...args]: string[]): Promise<boolean> {
+  const isEvent =
+    (HOOK_CLIENTS as readonly string[]).includes(client) && !/(?:^| )(?:-h|--help)/.test(args.join(' '));
+  try {
+    if (isEvent) printReply(await askServer(serverAddress(version, args), client));
+    return isEvent;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,148 @@
+import type { ToolCall } from '../../guard/index.ts';
+import { approveCommand, type LiveDecision } from '../../sessions/index.ts';
+import { isRecord, MantletError, oneLineMessage } from '../../util/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
+import { HOOK_PROTOCOLS, type HookClient } from './clients/all-clients.ts';
+import { explainHold } from './held-reply.ts';
+import type { HookSession } from './hook-session.ts';
+import { HookSessions, type HookStoreOptions, sessionKeyOf } from './hook-sessions.ts';
+import { LostEvents } from './lost-events.ts';
+import { HookPolicies, type HookPolicyOptions } from './policy/hook-policies.ts';
+import { type HookEvent, type HookProtocol, type HookReply, NO_OPINION } from './protocol.ts';
+import { withStallTimeout } from './stall-timeout.ts';
+
+export type HookServiceOptions = HookStoreOptions & HookPolicyOptions;
+
+/** The first limit outlasts the lease of a killed process. The second keeps a locked store from slowing every call. */
+const STALL_MS = { first: 6000, again: 500 };
+
+interface HookRequest {
+  client: HookClient;
+  protocol: HookProtocol;
+  payload: JsonNode;
+  event: HookEvent;
+}
+
+/** For a payload that cannot be read, and so may be a call. */
+export function refusalReply(problem: string): HookReply {
+  return { output: {}, error: `Mantlet could not check this event: ${problem}`, exitCode: 2 };
+}
+
+/** Answers the hooks of coding agents. Its methods never reject: a failure holds crossing calls, and says why. */
+export class HookService {
+  private readonly policies: HookPolicies;
+  private readonly lostEvents: LostEvents;
+  private opened: Promise<HookSessions> | undefined;
+  private isFailing = false;
+
+  constructor(private readonly options: HookServiceOptions) {
+    this.policies = new HookPolicies(options);
+    this.lostEvents = new LostEvents(options.home);
+  }
+
+  answer(client: HookClient, payload: unknown): Promise<HookReply> {
+    return this.withRequest(client, payload, async (request) => {
+      try {
+        const limit = this.isFailing ? STALL_MS.again : STALL_MS.first;
+        const reply = await withStallTimeout(limit, (signal) => this.answerInSession(request, signal));
+        this.isFailing = false;
+        return reply;
+      } catch (error) {
+        this.isFailing = true;
+        this.options.log(oneLineMessage(error));
+        return this.answerWithoutSession(request, oneLineMessage(error));
+      }
+    });
+  }
+
+  /** Answers an event that could not reach its session, because of `failure`. */
+  answerAfterFailure(client: HookClient, payload: unknown, failure: string): Promise<HookReply> {
+    return this.withRequest(client, payload, (request) => this.answerWithoutSession(request, failure));
+  }
+
+  async close(): Promise<void> {
+    const sessions = await this.opened?.catch(() => undefined);
+    this.opened = undefined;
+    await sessions?.close();
+  }
+
+  private async withRequest(
+    client: HookClient,
+    payload: unknown,
+    answer: (request: HookRequest) => Promise<HookReply>,
+  ): Promise<HookReply> {
+    try {
+      if (!isRecord(payload)) throw new MantletError('It is not a JSON object.');
+      const protocol = HOOK_PROTOCOLS[client];
+      const event = protocol.read(payload);
+      return event ? await answer({ client, protocol, payload, event }) : NO_OPINION;
+    } catch (error) {
+      return refusalReply(oneLineMessage(error));
+    }
+  }
+
+  private async answerInSession(request: HookRequest, signal: AbortSignal): Promise<HookReply> {
+    const { client, event } = request;
+    this.opened ??= HookSessions.open(this.options, this.policies).catch((error) => {
+      this.opened = undefined;
+      throw error;
+    });
+    const key = sessionKeyOf(client, event);
+    const { reply, hadLostEvent } = await (await this.opened).run(client, event, async (session) => {
+      // The client already has an answer, so this step must not spend an approval.
+      signal.throwIfAborted();
+      const hadLostEvent = this.lostEvents.has(key);
+      if (hadLostEvent) await session.recordLostEvent();
+      await session.catchUp(event);
+      return { reply: await this.applyStep(session, request), hadLostEvent };
+    });
+    if (hadLostEvent) this.lostEvents.delete(key);
+    return reply;
+  }
+
+  private async applyStep(session: HookSession, request: HookRequest): Promise<HookReply> {
+    const { protocol, payload } = request;
+    const { step } = request.event;
+    const { problem, notice = problem } = session.policy;
+    if (step.kind === 'start') return (notice && protocol.notify?.(`Mantlet: ${notice}`)) || NO_OPINION;
+    if (step.kind === 'call')
+      return this.replyTo(step.call, await session.checkCall(step.call), request, session);
+    if (step.kind === 'result') {
+      const isFiltered = await session.readResult(step.call, step.fields);
+      return (isFiltered && protocol.replaceResult(payload)) || NO_OPINION;
+    }
+    if (step.kind === 'prompt') await session.readPrompt(step.text, step.source);
+    else if (step.kind === 'answer') await session.recordAnswer(step.text);
+    else await session.readUnknown(step.content);
+    return NO_OPINION;
+  }
+
+  /** With no session, nothing is known of where a call came from. Work inside the workspace goes on. */
+  private async answerWithoutSession(request: HookRequest, failure: string): Promise<HookReply> {
+    const { client, protocol, event } = request;
+    const { step, cwd } = event;
+    if (step.kind === 'start')
+      return protocol.notify?.(`Mantlet holds crossing calls: ${failure}`) ?? NO_OPINION;
+    this.lostEvents.add(sessionKeyOf(client, event));
+    if (step.kind !== 'call') return NO_OPINION;
+    const session = (await this.policies.of(cwd)).guard.session({ workspace: cwd });
+    await session.recordUnseen('its session could not be read');
+    return this.replyTo(step.call, await session.checkAction(step.call, { failure }), request);
+  }
+
+  /** An allowed call gets no opinion, so that the client's own permissions still apply. */
+  private replyTo(
+    call: ToolCall,
+    decision: LiveDecision | undefined,
+    { protocol, payload }: HookRequest,
+    session?: HookSession,
+  ): HookReply {
+    if (!decision || decision.verdict === 'allow') return NO_OPINION;
+    const { verdict, message } = explainHold(decision, {
+      canAsk: protocol.canAsk(payload),
+      approveCommand: (id) => approveCommand(id, this.options.home),
+    });
+    session?.noteHeld(call, message, verdict === 'ask' ? decision.approval?.id : undefined);
+    return protocol.hold(verdict, message, payload);
+  }
+}

@@ -1,0 +1,50 @@
+import type { ToolCall } from '../../guard/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
+import type { SessionLogFormat } from '../session-logs/index.ts';
+
+/** A field of a payload that the model will read. The guard filters it in place. */
+export type ResultField = [parent: JsonNode, key: string];
+
+/** What an event means to the guard. A call has no `id` if its client gives none. */
+export type HookStep =
+  | { kind: 'start' }
+  /** `source` is `agent` for a message that arrives as a prompt, but that no person wrote. */
+  | { kind: 'prompt'; text: string; source: 'user' | 'agent' }
+  | { kind: 'call'; call: ToolCall }
+  | { kind: 'result'; call: ToolCall; fields: ResultField[] }
+  | { kind: 'answer'; text: string }
+  /** An event that this version does not know. The model may have seen its content. */
+  | { kind: 'unknown'; content: JsonNode };
+
+export interface HookEvent {
+  /** The same for a resumed session, and for its sub-agents. */
+  sessionId: string;
+  /** The current folder. That of a session's first event is its workspace. */
+  cwd?: string;
+  /** The client's own log of the session, followed by that of the sub-agent, if the event is a sub-agent's. */
+  logFiles?: string[];
+  step: HookStep;
+}
+
+/** What the hook prints, and how it exits. Every client takes exit code 2 as a refusal. */
+export interface HookReply {
+  output: object;
+  error?: string;
+  exitCode?: 2;
+}
+
+export const NO_OPINION: HookReply = { output: {} };
+
+/** How one client speaks to its hooks. To add a client, write its file in clients/, and list it in `all-clients.ts`. */
+export interface HookProtocol {
+  /** Undefined for an event that tells the guard nothing. Throws a `MantletError` if the payload is malformed. */
+  read(payload: JsonNode): HookEvent | undefined;
+  /** Whether the answer `ask` stops the call until a person agrees. Where it would let the call run, `deny` is used. */
+  canAsk(payload: JsonNode): boolean;
+  hold(verdict: 'ask' | 'deny', reason: string, payload: JsonNode): HookReply;
+  /** Gives the model the result that was filtered in `payload`. Undefined if the client cannot replace this one. */
+  replaceResult(payload: JsonNode): HookReply | undefined;
+  /** Shows the user a message at the start of a session. */
+  notify?(message: string): HookReply;
+  logFormat?: SessionLogFormat;
+}
