@@ -10,14 +10,9 @@ import { readEnvironment } from '../../util/files/index.ts';
 import { plural, resolveName } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, print, printableText, printJson } from '../terminal.ts';
+import { diffLines } from './render/diff.ts';
 
 type Action = 'install' | 'uninstall';
-
-function diffLine(line: string): string {
-  const text = line.split('\t').map(printableText).join('\t');
-  if (/^(?:---|\+\+\+|@@)/.test(line)) return colors.dim(text);
-  return line.startsWith('+') ? colors.green(text) : line.startsWith('-') ? colors.red(text) : text;
-}
 
 function summaryOf(change: ConfigChange, action: Action): string {
   const { client, file, serversFile, entry, moved, guarded, changed, dryRun } = change;
@@ -37,7 +32,7 @@ function changeLines(change: ConfigChange, action: Action): string[] {
   const { client, diff, left, backup, notes, changed, dryRun } = change;
   const last = dryRun ? 'Nothing was written.' : `Restart ${CLIENT_NAMES[client]} for this to take effect.`;
   return [
-    ...(diff ? diff.split('\n').map(diffLine) : []),
+    ...diffLines(diff),
     colors.bold(printableText(summaryOf(change, action))),
     ...left.map(({ name, problem, fix }) =>
       colors.yellow(printableText(`Left "${name}" in place: ${problem}. ${fix}`)),

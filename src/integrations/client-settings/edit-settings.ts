@@ -1,14 +1,25 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { readFile, rm, stat } from 'node:fs/promises';
+import { existsSync, lstatSync, readdirSync, statSync } from 'node:fs';
+import { mkdir, readFile, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { createFile, replaceFile, WriteError } from '../../util/files/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
 import { excludeFromGit } from './git-exclude.ts';
 import { JsoncDocument } from './jsonc.ts';
 import { type DiffMasking, maskedDiff } from './masked-diff.ts';
 
+/** A settings file as it was read. `text` is undefined if there is no such file. */
+export interface SettingsFile {
+  file: string;
+  text: string | undefined;
+}
+
 export interface SettingsEdit {
-  /** The new text of the settings file. */
-  text: string;
+  /** The new text of the settings file. Undefined removes the file. */
+  text: string | undefined;
+  /** Set if the text holds a secret, so that the file is closed to other users. */
+  isPrivate?: boolean;
+  /** Set if the edit only takes out what Mantlet wrote. */
+  skipsBackup?: boolean;
   /** A file of Mantlet's own that changes together with the settings. A `text` of null removes it. */
   sidecar?: { file: string; text: string | null };
   masking: DiffMasking;
@@ -23,20 +34,30 @@ const ENCODERS = [
 ];
 
 /** Encodes `text` as the document's file is encoded. It is an error if the file has changed since it was read. */
-async function encodeLike(document: JsoncDocument, text: string): Promise<Buffer> {
-  const bytes = await readFile(document.file);
-  const encode = ENCODERS.find((encoder) => encoder(document.text).equals(bytes));
+async function encodeLike(document: SettingsFile, text = ''): Promise<Buffer> {
+  const bytes = existsSync(document.file) ? await readFile(document.file) : Buffer.alloc(0);
+  const encode = ENCODERS.find((encoder) => encoder(document.text ?? '').equals(bytes));
   if (encode) return encode(text);
   throw new MantletError(`${document.file}: it is not in UTF-8 or UTF-16, or it changed while it was read.`, {
     hint: 'Save it as UTF-8, quit the client, and try again.',
   });
 }
 
+const backupName = (file: string, count: number): string => `${file}.mantlet-${count}.bak`;
+
+/** The backups of a file, the newest first. */
+export function backupsOf(file: string): string[] {
+  return readdirSync(dirname(file))
+    .map((name) => join(dirname(file), name))
+    .filter((path) => path === backupName(file, Number(/(\d+)\.bak$/.exec(path)?.[1])) && existsSync(path))
+    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+}
+
 /** Copies a file to the first free name of FILE.mantlet-1.bak, FILE.mantlet-2.bak and so on. */
 export async function backUp(file: string): Promise<string> {
   const [bytes, original] = await Promise.all([readFile(file), stat(file)]);
   for (let count = 1; ; count++) {
-    const backup = `${file}.mantlet-${count}.bak`;
+    const backup = backupName(file, count);
     if (lstatSync(backup, { throwIfNoEntry: false })) continue;
     createFile(backup, bytes, original.mode & 0o600, original);
     return backup;
@@ -44,11 +65,15 @@ export async function backUp(file: string): Promise<string> {
 }
 
 /** The sidecar is written first and removed last, so after a crash each entry is in at least one of the files. */
-async function write(document: JsoncDocument, { text, sidecar }: SettingsEdit): Promise<string> {
+async function write(document: SettingsFile, edit: SettingsEdit): Promise<string | undefined> {
   const { file } = document;
-  const owner = await stat(file);
-  await excludeFromGit(file);
-  const backup = await backUp(file);
+  const { text, sidecar, isPrivate, skipsBackup } = edit;
+  const isNew = document.text === undefined;
+  if (isNew) await mkdir(dirname(file), { recursive: true });
+  const owner = await stat(isNew ? dirname(file) : file);
+  const needsBackup = !isNew && !skipsBackup;
+  if (needsBackup) await excludeFromGit(file);
+  const backup = needsBackup ? await backUp(file) : undefined;
   let restoreSidecar: (() => Promise<void>) | undefined;
   try {
     if (sidecar?.text) {
@@ -57,9 +82,11 @@ async function write(document: JsoncDocument, { text, sidecar }: SettingsEdit): 
       restoreSidecar = () => (earlier ? replaceFile(sidecar.file, [earlier], { owner }) : rm(sidecar.file));
     }
     // Encoding comes last, so that a change by a running client is noticed and not overwritten.
-    await replaceFile(file, [await encodeLike(document, text)], { owner });
+    const bytes = await encodeLike(document, text);
+    if (text === undefined) await rm(file);
+    else await replaceFile(file, [bytes], { owner, mode: isPrivate ? 0o600 : undefined });
   } catch (error) {
-    await rm(backup);
+    if (backup) await rm(backup);
     await restoreSidecar?.();
     throw error;
   }
@@ -68,13 +95,16 @@ async function write(document: JsoncDocument, { text, sidecar }: SettingsEdit): 
 }
 
 /** Replaces a client's settings file, with a backup, and returns the diff. On failure the files stay as they were. */
-export async function editSettings(document: JsoncDocument, edit: SettingsEdit) {
+export async function editSettings(
+  document: SettingsFile,
+  edit: SettingsEdit,
+): Promise<{ changed: boolean; diff: string; backup?: string }> {
   const { file } = document;
   const { text, sidecar, masking, dryRun } = edit;
   if (text === document.text) return { changed: false, diff: '' };
-  const result = { changed: true, diff: await maskedDiff(document, text, masking) };
+  const result = { changed: true, diff: await maskedDiff(file, document.text ?? '', text ?? '', masking) };
   // Invalid output, or an encoding that cannot be kept, must be found before anything is written.
-  new JsoncDocument(file, text);
+  if (text?.trim()) new JsoncDocument(file, text);
   if (sidecar?.text) new JsoncDocument(sidecar.file, sidecar.text);
   await encodeLike(document, text);
   if (dryRun) return result;

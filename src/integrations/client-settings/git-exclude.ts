@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { distinct } from '../../util/index.ts';
 
 /** Ends the name of each file that Mantlet keeps beside a client's settings. */
 export const SIDECAR_SUFFIX = '.mantlet.json';
@@ -9,6 +10,12 @@ const PATTERNS = [`*${SIDECAR_SUFFIX}`, '*.mantlet-*.bak'];
 export function repositoryRootOf(folder: string): string | undefined {
   if (folder === dirname(folder)) return undefined;
   return existsSync(join(folder, '.git')) ? folder : repositoryRootOf(dirname(folder));
+}
+
+/** The working folder, then the root of its repository. */
+export function projectFolders(): string[] {
+  const start = process.cwd();
+  return distinct([start, repositoryRootOf(start) ?? start]);
 }
 
 /** In a worktree or a submodule, `.git` is a file that points to the folder. */

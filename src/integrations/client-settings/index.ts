@@ -1,8 +1,10 @@
 // Edits another program's settings file, with a backup and a diff.
 
-export { backUp, editSettings, type SettingsEdit } from './edit-settings.ts';
-export { repositoryRootOf, SIDECAR_SUFFIX } from './git-exclude.ts';
+export { appendItem, removeValue, replaceValue } from './edit-jsonc.ts';
+export { backUp, backupsOf, editSettings, type SettingsEdit, type SettingsFile } from './edit-settings.ts';
+export { projectFolders, repositoryRootOf, SIDECAR_SUFFIX } from './git-exclude.ts';
 export { JsoncDocument, type JsoncProperty, readSettingsText } from './jsonc.ts';
+export { MANTLET_PROGRAM, MantletCommand, ownLauncher } from './mantlet-command.ts';
 export { type MemberText, ObjectText } from './object-text.ts';
 export {
   type ClientSettings,

@@ -1,7 +1,6 @@
 import { type JSONPath, type JSONVisitor, visit } from 'jsonc-parser';
 import { replaceSpans, type Span } from '../../util/index.ts';
 import { isSecretFlag, maskCommandPart } from '../../util/secrets/index.ts';
-import type { JsoncDocument } from './jsonc.ts';
 
 const MASK = '***';
 /** The fields that say how a program is started. All other text is masked, since it may be the client's own keys. */
@@ -48,7 +47,7 @@ function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
 }
 
 /** Returns a unified diff that is safe to paste into a bug report or a chat. */
-export async function maskedDiff({ file, text }: JsoncDocument, changed: string, masking: DiffMasking) {
+export async function maskedDiff(file: string, text: string, changed: string, masking: DiffMasking) {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
   const [before, after] = [mask(text, masking), mask(changed, masking)];

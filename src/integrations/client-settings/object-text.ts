@@ -3,7 +3,7 @@
 import { getNodeValue, type Node } from 'jsonc-parser';
 import type { JsoncDocument } from './jsonc.ts';
 
-/** One property as it is written, with the spacing and comments that move with it. */
+/** One property as it is written, with the spacing and comments that move with it. A list's item has no name or key. */
 export interface MemberText {
   name: string;
   value: unknown;
@@ -19,7 +19,7 @@ export interface MemberText {
 const UP_TO_COMMA = /^(?:\s|\/\/[^\r\n]*(?=[\r\n])|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?=,)/;
 const SAME_LINE_COMMENT = /^[ \t]*(?:\/\/[^\r\n]*|\/\*(?:[^*\r\n]|\*(?!\/))*\*\/(?=[ \t]*[\r\n]))/;
 
-/** The text of one object in a JSONC document, split into members. */
+/** The text of one object or list in a JSONC document, split into members. */
 export class ObjectText {
   readonly members: MemberText[] = [];
   /** The text between the last member and the closing brace. */
@@ -39,11 +39,12 @@ export class ObjectText {
     const openingLine = text.slice(text.lastIndexOf(this.eol.slice(-1), object.offset) + 1, object.offset);
     this.lineStart = this.eol + /^[ \t]*/.exec(openingLine)?.[0];
 
-    const properties = document.properties(object);
+    const items = object.children?.map((node) => ({ name: '', node, value: node })) ?? [];
+    const properties = this.isList ? items : document.properties(object);
     const close = object.offset + object.length - 1;
     let position = object.offset + 1;
     for (const [index, { name, node, value }] of properties.entries()) {
-      const keyEnd = node.offset + (node.children?.[0]?.length ?? 0);
+      const keyEnd = node.offset + (this.isList ? 0 : (node.children?.[0]?.length ?? 0));
       const end = node.offset + node.length;
       const gap = text.slice(end, properties[index + 1]?.node.offset ?? close);
       const toComma = UP_TO_COMMA.exec(gap)?.[0];
@@ -56,6 +57,10 @@ export class ObjectText {
       position = end + afterComma + after.length;
     }
     this.tail = text.slice(position, close);
+  }
+
+  private get isList(): boolean {
+    return this.source.node.type === 'array';
   }
 
   /** Fits text from another object, which may be nested differently or use other line breaks. */
@@ -71,12 +76,33 @@ export class ObjectText {
   }
 
   /** Makes a new member, which is on lines of its own if `neighbour` is. */
-  createMember(name: string, value: unknown, neighbour: MemberText): MemberText {
+  createMember(name: string, value: unknown, neighbour: Pick<MemberText, 'before'>): MemberText {
     const margin = /[\r\n]([ \t]*)[^\r\n]*$/.exec(neighbour.before)?.[1];
     const before = margin === undefined ? '' : this.eol + margin;
     const json = before ? ` ${JSON.stringify(value, null, this.indent)}` : JSON.stringify(value);
-    const rest = `:${json.replaceAll('\n', before)}`;
-    return { name, value, before, key: JSON.stringify(name), rest, after: '' };
+    const rest = json.replaceAll('\n', before);
+    if (this.isList) return { name, value, before, key: '', rest: rest.trimStart(), after: '' };
+    return { name, value, before, key: JSON.stringify(name), rest: `:${rest}`, after: '' };
+  }
+
+  /** Returns the text of the whole document, with one more member at the end. */
+  withNewMember(name: string, value: unknown): string {
+    const last = this.members.at(-1);
+    const member = this.createMember(name, value, last ?? { before: this.lineStart + this.indent });
+    const tail = last || /[\r\n]/.test(this.tail) ? this.tail : this.tail.trimEnd() + this.lineStart;
+    return this.withMembers([...this.members, member], tail);
+  }
+
+  /** Returns the text of the whole document, without one member. The comments around it stay. */
+  withoutMember(index: number): string {
+    const { before = '', after = '' } = this.members[index] ?? {};
+    const comments = before.trimEnd() + after;
+    const withComments = (text: string): string =>
+      comments + (comments && !/^[ \t]*[\r\n]/.test(text) ? this.eol : '') + text;
+    const members = this.members.flatMap((member, at) =>
+      at === index ? [] : at === index + 1 ? { ...member, before: withComments(member.before) } : member,
+    );
+    return this.withMembers(members, index === members.length ? withComments(this.tail) : this.tail);
   }
 
   /** Returns the text of the whole document, with these members in the object. */
@@ -89,6 +115,6 @@ export class ObjectText {
     });
     const { text } = this.source.document;
     const { offset, length } = this.source.node;
-    return `${text.slice(0, offset)}{${pieces.join('')}${tail}}${text.slice(offset + length)}`;
+    return text.slice(0, offset + 1) + pieces.join('') + tail + text.slice(offset + length - 1);
   }
 }

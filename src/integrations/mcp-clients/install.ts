@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { CONFIG_FILE, findConfig, listConfigFiles, loadPolicy } from '../../config/index.ts';
-import { type Environment, packageFile, stateFolderOf } from '../../util/files/index.ts';
+import { type Environment, stateFolderOf } from '../../util/files/index.ts';
 import { distinct, MantletError } from '../../util/index.ts';
-import { backUp, ObjectText } from '../client-settings/index.ts';
+import { backUp, ObjectText, ownLauncher } from '../client-settings/index.ts';
 import { type ConfigChange, editConfig, moveServers, unusedName } from './change.ts';
 import { type ClientConfig, readClientConfig } from './client-config.ts';
 import {
@@ -73,9 +73,7 @@ async function buildProxyCommand(
 ): Promise<ProxyCommand> {
   const stillWorks = existing?.missingPaths.length === 0 && !existing.isInNpxCache;
   const flags = existing?.flags ?? ['--ignore-folder'];
-  const proxy = stillWorks
-    ? existing
-    : new ProxyCommand(process.execPath, [packageFile('dist', 'cli.mjs')], flags);
+  const proxy = stillWorks ? existing : new ProxyCommand(ownLauncher(), flags);
   // Proxies share what their agent has read only if they have the same state folder.
   const sharedHome = others.map(({ installed }) => installed?.proxy.flag('--home')).find(Boolean);
   const defaultHome = (!environment.MANTLET_HOME && sharedHome) || stateFolderOf(environment);

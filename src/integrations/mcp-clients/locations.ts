@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Environment } from '../../util/files/index.ts';
 import { distinct, MantletError, sha256 } from '../../util/index.ts';
-import { repositoryRootOf, SIDECAR_SUFFIX } from '../client-settings/index.ts';
+import { projectFolders, SIDECAR_SUFFIX } from '../client-settings/index.ts';
 
 export const CLIENT_NAMES = {
   'claude-desktop': 'Claude Desktop',
@@ -30,12 +30,6 @@ export interface SetupOptions {
   file?: string;
   dryRun?: boolean;
   environment: Environment;
-}
-
-/** The working folder, then the root of its repository, which Claude Code uses as a project's key. */
-export function projectFolders(): string[] {
-  const start = process.cwd();
-  return distinct([start, repositoryRootOf(start) ?? start]);
 }
 
 /** Claude Code writes a Windows path with either kind of slash. */

@@ -3,6 +3,7 @@ import { MODES } from '../../../guard/index.ts';
 import { addCommand } from '../../add-command.ts';
 import { HOOK_CLIENTS } from './relay.ts';
 
+const CLIENTS = 'claude-code, codex, gemini, copilot, opencode or cursor';
 const HOME = ['--home <folder>', 'the state folder (default: MANTLET_HOME, or ~/.mantlet)'] as const;
 
 function withHookOptions(command: Command): Command {
@@ -12,8 +13,29 @@ function withHookOptions(command: Command): Command {
     .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES));
 }
 
+function addInstallCommand(hook: Command, action: 'install' | 'uninstall'): Command {
+  const scope = new Option('--scope <scope>', 'which of its settings (default: user)');
+  return addCommand(hook, `${action} <client>`, async () =>
+    (await import('./install.ts')).installCommand(action),
+  )
+    .addOption(scope.choices(['user', 'project', 'local', 'managed']))
+    .option('--file <file>', 'edit this settings file instead')
+    .option('--dry-run', 'show the change, and write nothing')
+    .option('--json', 'print the result as JSON');
+}
+
 export function addHookCommands(program: Command): void {
   const hook = program.command('hook').description('guard a coding agent through its hooks');
+
+  withHookOptions(addInstallCommand(hook, 'install'))
+    .description(`add the hooks to the settings of ${CLIENTS}`)
+    .option('--http', "for claude-code: send the tools' events over HTTP, which starts no process")
+    .option('--no-http', 'go back to commands')
+    .addOption(
+      new Option('--port <n>', 'the port of loopback for --http (default: 7412)').implies({ http: true }),
+    );
+
+  addInstallCommand(hook, 'uninstall').description('take the hooks out again');
 
   addCommand(hook, 'trust [path]', () => import('./trust.ts'))
     .description("let a project's mantlet.yaml loosen your policy, until that file changes")

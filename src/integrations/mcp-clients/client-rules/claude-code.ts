@@ -3,14 +3,8 @@ import { basename, dirname, resolve } from 'node:path';
 import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { distinct, recordOrEmpty } from '../../../util/index.ts';
-import { type ClientSettings, listOrEmpty } from '../../client-settings/index.ts';
-import {
-  type ConfigLocation,
-  type ConfigScope,
-  projectFolders,
-  proxyEntryName,
-  serversFileOf,
-} from '../locations.ts';
+import { type ClientSettings, listOrEmpty, projectFolders } from '../../client-settings/index.ts';
+import { type ConfigLocation, type ConfigScope, proxyEntryName, serversFileOf } from '../locations.ts';
 import type { MoveBlocker, ServerEntry } from '../server-entry.ts';
 import { expandVariables, UnsetVariableError } from '../variables.ts';
 import { serverMatcher } from './claude-code-server-lists.ts';
