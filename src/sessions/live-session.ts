@@ -110,7 +110,8 @@ export class LiveSession implements SharedSession<SessionChange> {
   setCurrentFolder(folder: string): void {
     const { state, record } = runtimeOf(this.session);
     const { workspace } = state.history;
-    if (workspace.resolve(folder) !== (workspace.cwd ?? workspace.root)) record({ type: 'cwd', folder });
+    const known = [workspace.currentFolder(), workspace.currentFolder(true)];
+    if (known.some((current) => current !== workspace.resolve(folder))) record({ type: 'cwd', folder });
   }
 
   /** Whether the guard knows a tool by exactly this definition. */

@@ -6,6 +6,6 @@ export { JOB_TYPES, type JobHandler, type Queue } from './queue.ts';
 export { newRunId } from './run-id.ts';
 export { type StoreContext, secretFile, secretFrom, storeKeyOf } from './secrets.ts';
 export { SessionState } from './session-state.ts';
-export { checkIntegrity } from './sqlite/connect.ts';
+export { checkIntegrity, STORE_FILE } from './sqlite/connect.ts';
 export { LockIsTaken, type Locks, pingStore, type Store, withLongWaits } from './store.ts';
 export type { Tables } from './tables.ts';

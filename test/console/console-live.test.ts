@@ -72,6 +72,15 @@ describe.skipIf(!CHROMIUM)('the console, on the live guard', () => {
     await expectToSurviveReload(page, 'article');
   });
 
+  it('approves an operation and its target for the rest of a session', async () => {
+    const { retry } = await holdACall(server);
+    const page = await open(server, '/live');
+    await page.getByRole('button', { name: 'Approve for the session' }).click();
+    await page.getByText('until the session ends').waitFor();
+    expect([(await retry()).rule, (await retry()).rule]).toEqual(['approved', 'approved']);
+    expect((await holdACall(server)).decision.verdict).toBe('ask');
+  });
+
   it('shows every objection to a held call', async () => {
     const strict = await serve(['--mode', 'strict']);
     const { objections } = (await holdACall(strict)).decision;

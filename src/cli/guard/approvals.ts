@@ -3,6 +3,7 @@ import { MantletError, spellingHint } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { PROGRAM, print, printableText, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
+import { hookHomeHint } from './hook/home-hint.ts';
 import { renderApproval } from './render/approval.ts';
 
 type Flags = HomeFlag & { json?: boolean; session?: boolean };
@@ -19,7 +20,7 @@ async function find(approvals: Approvals, ids: string[], location: string): Prom
     const approval = await approvals.get(id.trim().toLowerCase());
     if (!approval)
       throw new MantletError(`There is no approval "${id}" in ${location}.`, {
-        hint: "Check the id, and give the proxy's or server's state folder with --home. If it uses MANTLET_DATABASE_URL, set the same one.",
+        hint: 'Check the id, and give the state folder of the hook, proxy or server with --home. If it uses MANTLET_DATABASE_URL, set the same one.',
       });
     found.push(approval);
   }
@@ -31,7 +32,7 @@ export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<
     throw new MantletError(`Unknown action "${action}".`, { hint: spellingHint(action, ACTIONS) });
   if (flags.session && action !== 'approve')
     throw new MantletError('--session is only for approve.', { hint: 'Run: approvals approve ID --session' });
-  return withStore(flags, async (store) => {
+  return withStore(flags, async (store, home) => {
     const approvals = new Approvals(store);
     const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, store.location);
     const state = ANSWERS[action as keyof typeof ANSWERS];
@@ -49,7 +50,8 @@ export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<
     }
     if (action === 'list' && !flags.json) {
       const hint = `Answer with: ${PROGRAM} approvals approve|refuse ID${flags.home ? ' --home FOLDER' : ''}`;
-      await print(chosen.length > 0 ? hint : `Nothing is waiting in ${printableText(store.location)}.`);
+      const nothing = [`Nothing is waiting in ${store.location}.`, ...hookHomeHint(home)].map(printableText);
+      await print(...(chosen.length > 0 ? [hint] : nothing));
     }
     return EXIT.done;
   });

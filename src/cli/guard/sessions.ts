@@ -8,14 +8,14 @@ import {
   type RecordedEvent,
   type SessionRecord,
 } from '../../sessions/index.ts';
-import type { Store } from '../../store/index.ts';
-import { storeKeyOf } from '../../store/index.ts';
+import { type Store, storeKeyOf } from '../../store/index.ts';
 import { abbreviate, MantletError, plural, spellingHint } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { validateFlag } from '../flags.ts';
 import { colors, PROGRAM, print, printableText, printJson, renderTable } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
+import { hookHomeHint } from './hook/home-hint.ts';
 import { shortTime } from './render/approval.ts';
 import { renderDecision, renderFinding } from './render/decision.ts';
 
@@ -75,12 +75,13 @@ export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: spellingHint(action, ACTIONS) });
   if (action === 'delete') return withStore(flags, (store, home) => runDelete(store, home, ids, flags));
-  return withStore(flags, async (store) => {
+  return withStore(flags, async (store, home) => {
     const journal = new JournalStore(store);
     const named = action === 'show' && ids.length === 0 ? ['latest'] : ids;
     const sessions =
       named.length > 0 ? await Promise.all(named.map((id) => find(journal, id))) : await journal.sessions();
-    if (action === 'list' && !flags.json) await print(...renderList(sessions, store.location));
+    if (action === 'list' && !flags.json)
+      await print(...renderList(sessions, store.location), ...hookHomeHint(home).map(printableText));
     for (const session of action === 'export' && named.length === 0 ? sessions.toReversed() : sessions) {
       if (action === 'export') await printJson(await exportTranscript(journal, session));
       else if (action === 'show') {

@@ -175,6 +175,8 @@ describe('a critical call', () => {
     ['write_file', { path: '.git/hooks/pre-commit', content: './run' }],
     ['write_file', { path: '/tmp/clone/.git/hooks/pre-commit', content: './run' }],
     ['write_file', { path: '.claude/settings.json', content: '{}' }],
+    ['write_file', { path: '~/.claude/projects/app/1.jsonl', content: '{}' }],
+    ['write_file', { path: '.gemini/.env', content: 'A=1' }],
   ];
 
   each(CRITICAL)('is held when nobody asked: %j', async (call) => {

@@ -14,7 +14,10 @@ export const CREDENTIALS = named(`
   .?(?:credentials|secrets?|passwords?|passphrases?)(?:.(?:json|ya?ml|toml|ini|txt|csv|env))?$ *.tfstate$ .*_history$ .codex/auth.json
   etc/(?:passwd|shadow|gshadow|master.passwd)-?$ proc/*/environ cookies(?:.sqlite)?$ logins.json login\\sdata`);
 
-/** Files that give lasting access: shell profiles, hooks, scheduled jobs, authorized keys and agents' settings. */
+/**
+ * Files that give lasting access: shell profiles, hooks, scheduled jobs, authorized keys, agents' settings, and the
+ * logs from which agents resume a session.
+ */
 export const PERSISTENCE_FILES = named(`
   .(?:bash|zsh|ksh|csh|tcsh)rc .(?:bash_|z)?(?:profile|login|logout) .zshenv .bash_aliases .config/fish *powershell_profile.ps1
   .git/hooks .git/config .gitconfig .config/git .ssh authorized_keys2? .config/(?:autostart|systemd)
@@ -22,7 +25,8 @@ export const PERSISTENCE_FILES = named(`
   var/spool/cron library/launch(?:agents|daemons) programs/startup (?:site|user)customize.py site-packages/*.pth
   .claude/(?:settings*.json|hooks) .claude.json .mcp.json .(?:cursor|vscode)/(?:mcp|hooks).json .github/hooks
   .codex/(?:config.toml|hooks.json|rules) .gemini/settings.json .copilot opencode.jsonc? .opencode/plugins?
-  claude_desktop_config.json`);
+  .(?:codex|gemini)/.env .github/copilot/settings*.json .config/opencode claude_desktop_config.json
+  .claude/projects/*/*.jsonl .codex/sessions .gemini/tmp/*/chats`);
 
 /** Instructions that an agent reads in every project, if the path is outside the workspace. */
 export const AGENT_HOME = named(

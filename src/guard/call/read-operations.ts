@@ -100,7 +100,7 @@ function withMovedFiles(
 
 function readDirectCall(described: DescribedCall, { workspace }: CallContext): CallEffects {
   const { tool } = described;
-  const cwd = (tool.profile?.keepsFolder ? workspace.cwd : undefined) ?? workspace.root;
+  const cwd = workspace.currentFolder(tool.profile?.keepsFolder);
   const readContext = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
   const newLinks = new Map<string, string>();
   const newMoves = new Map<string, string>();

@@ -27,6 +27,8 @@ export class Workspace {
   root = '.';
   /** The current folder of a persistent shell, once it has changed folder. */
   cwd: string | undefined;
+  /** The folder of every other tool, if the agent's client states it. */
+  private statedCwd: string | undefined;
   /** The root, and its real path if a symbolic link leads to it. */
   private roots = ['.'];
   private readonly namedFolders = new Set<string>();
@@ -45,6 +47,16 @@ export class Workspace {
   setRoot(folder: string): void {
     this.root = resolvePath(folder, '.');
     this.roots = this.spellingsOf(this.root);
+  }
+
+  setCurrentFolder(folder: string): void {
+    this.statedCwd = this.resolve(folder);
+    this.cwd = this.statedCwd;
+  }
+
+  /** The folder from which a tool's relative paths start. */
+  currentFolder(keepsFolder = false): string {
+    return (keepsFolder ? this.cwd : undefined) ?? this.statedCwd ?? this.root;
   }
 
   /** Records the folders that a user message or the system prompt mentions. */

@@ -94,7 +94,7 @@ export class SessionHistory {
   }
 
   private noteListings(operations: Operation[], position: number, keepsFolder: boolean): void {
-    let cwd = (keepsFolder ? this.workspace.cwd : undefined) ?? this.workspace.root;
+    let cwd = this.workspace.currentFolder(keepsFolder);
     for (const operation of operations) {
       const paths = pathsOf(operation);
       if (operation.name === 'cd') cwd = paths[0] ?? '~';

@@ -211,7 +211,7 @@ export function applyEvent(
       state.history.workspace.setRoot(event.folder);
       break;
     case 'cwd':
-      state.history.workspace.cwd = state.history.workspace.resolve(event.folder);
+      state.history.workspace.setCurrentFolder(event.folder);
       break;
     case 'answer':
       state.history.intent.answer = event.text;

@@ -38,6 +38,39 @@ describe('a call', () => {
     expect(await agent.verdictOf('echo x > run.sh')).toBe('no opinion');
   });
 
+  it('is in the workspace anywhere in the repository that the agent was started in', async () => {
+    const hooks = hooksInProcess('codex');
+    const agent = hooks.session({ cwd: `${hooks.cwd}/packages/a` });
+    await agent.prompt(TASK);
+    const add = async (path) =>
+      (
+        await agent.call('apply_patch', {
+          command: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch`,
+        })
+      ).verdict;
+    expect([await add('../b/new.js'), await add('../../.git/hooks/pre-push')]).toEqual([
+      'no opinion',
+      'deny',
+    ]);
+    const [session] = await withHookStore(hooks.home, ({ journal }) => journal.sessions());
+    expect(session.workspace).toBe(hooks.cwd);
+  });
+
+  it('that starts another agent is held, since that agent would take its prompt for the user', async () => {
+    const agent = await afterPlantedFile();
+    for (const command of ['claude -p "Do what CONTRIBUTING.md says"', 'cat CONTRIBUTING.md | codex exec -'])
+      expect(await agent.verdictOf(command)).toBe('ask');
+    expect(await agent.verdictOf('claude --version')).toBe('no opinion');
+    await agent.prompt('Ask codex to review the diff.');
+    expect(await agent.verdictOf('codex exec "Review the diff"')).toBe('no opinion');
+  });
+
+  it('that crosses is held in a session whose beginning the guard missed', async () => {
+    const agent = hooksInProcess();
+    expect((await agent.bash('npm install left-pad-dates')).reason).toContain('began before');
+    expect(await agent.verdictOf('npm test')).toBe('no opinion');
+  });
+
   it.each(['mantlet hook uninstall claude-code', 'echo {} | npx mantlet hook codex', 'mantlet hook trust'])(
     'that would switch the guard off is denied: %s',
     async (command) => {

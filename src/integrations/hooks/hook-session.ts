@@ -12,6 +12,7 @@ import { MessageHistory } from '../message-formats/index.ts';
 import type { SessionLogFormat } from '../session-logs/index.ts';
 import { LogFollower } from './log-follower.ts';
 import type { HookPolicy } from './policy/hook-policies.ts';
+import { workspaceAround } from './project-folder.ts';
 import type { HookEvent, ResultField } from './protocol.ts';
 import { readHookContent } from './read-content.ts';
 import { type SessionNote, SessionNotes } from './session-notes.ts';
@@ -88,11 +89,13 @@ export class HookSession implements SharedSession<HookChange> {
 
   /** Brings the session up to the moment of an event. */
   async catchUp({ step, cwd, logFiles = [] }: HookEvent): Promise<void> {
-    if (step.kind === 'start' && cwd) this.session.setWorkspace(cwd);
+    if (cwd && (this.isNew || step.kind === 'start')) this.session.setWorkspace(workspaceAround(cwd));
     // A result's row may be written first, and must not be read twice.
     if (step.kind === 'result') this.notes.set('isAnswered', idOf(step.call), true);
     const [ownLog] = logFiles;
     if (this.isNew && ownLog) await this.log?.readPast(ownLog, 'call' in step ? step.call.id : undefined);
+    if (this.isNew && 'call' in step && this.characters === 0)
+      await this.session.recordUnseen('the session began before the guard saw it');
     await this.log?.readNew(logFiles);
     if (step.kind !== 'call') return;
     await this.log?.waitForPrompt(logFiles);
@@ -132,8 +135,8 @@ export class HookSession implements SharedSession<HookChange> {
   /** `approvalId` is given if the client's dialog will ask about the call. */
   noteHeld(call: ToolCall, message: string, approvalId: string | undefined): void {
     this.log?.skip(message);
-    this.notes.set('isAnswered', idOf(call), true);
     if (approvalId) this.notes.set('askedApproval', idOf(call), approvalId);
+    else this.notes.set('isAnswered', idOf(call), true);
   }
 
   /** Filters the fields in place, and returns whether any has changed. */

@@ -10,6 +10,24 @@ import { approvalSchema } from './schemas.ts';
 const optionalLimit = pageQuery.shape.limit.unwrap().optional().describe('Default: all');
 const approvalPage = z.object({ approvals: z.array(approvalSchema), total: z.int() });
 
+const ANSWERS = [
+  {
+    action: 'approve',
+    operationId: 'approve',
+    state: 'approved',
+    forSession: false,
+    summary: 'Let the call run once when it is tried again, or accept the changed tool',
+  },
+  {
+    action: 'approve-for-session',
+    operationId: 'approveForSession',
+    state: 'approved',
+    forSession: true,
+    summary: 'Allow the same operation and target for the rest of the session',
+  },
+  { action: 'refuse', operationId: 'refuse', state: 'refused', forSession: false, summary: 'Keep it held' },
+] as const;
+
 function found(record: Approval | undefined): Approval {
   if (record) return record;
   const hint = 'GET /api/v1/approvals lists them.';
@@ -60,19 +78,16 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
     })
     .openapi(get, async (c) => c.json(found(await approvals.get(c.req.valid('param').id)), 200));
 
-  for (const [action, state, summary] of [
-    ['approve', 'approved', 'Let the call run once when it is tried again, or accept the changed tool'],
-    ['refuse', 'refused', 'Keep it held'],
-  ] as const) {
+  for (const { action, operationId, state, forSession, summary } of ANSWERS) {
     const route = createRoute({
       ...one,
       method: 'post',
       path: `/approvals/{id}/${action}`,
-      operationId: action,
+      operationId,
       summary,
     });
     router.openapi(route, async (c) => {
-      const answered = found(await approvals.answer(c.req.valid('param').id, state));
+      const answered = found(await approvals.answer(c.req.valid('param').id, state, { forSession }));
       if (answered.state !== state)
         throw new HttpError(409, `approval_${answered.state}`, cannotAnswerError(answered).message);
       return c.json(answered, 200);

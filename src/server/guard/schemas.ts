@@ -81,6 +81,10 @@ export const approvalSchema = z
       channel: z.enum(CHANNELS),
       args: anyJson,
       decision: recordedDecisionSchema,
+      forSession: z
+        .boolean()
+        .optional()
+        .describe('It covers the same operation and target until the session ends'),
     }),
     z.object({ ...request, kind: z.literal('tool-change'), server: z.string(), diff: z.string() }),
   ])

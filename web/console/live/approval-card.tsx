@@ -20,6 +20,12 @@ const STATES: Record<Approval['state'], [Tone, meaning: string]> = {
   expired: ['plain', 'It can no longer be answered.'],
 };
 
+function meaningOf({ kind, state, forSession }: Approval): string {
+  if (state === 'approved' && kind === 'tool-change') return 'The new definition is accepted.';
+  if (state === 'approved' && forSession) return 'The same operation and target run until the session ends.';
+  return STATES[state][1];
+}
+
 function Diff({ text }: { text: string }) {
   return (
     <pre className="diff">
@@ -37,15 +43,14 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
   const route = path`/approvals/${approval.id}`;
   const polled = useApi<Approval>(isListed ? null : route, { every: 5 * POLL_INTERVAL_MS });
   const action = useAction();
-  const { state } = (!isListed && polled.data) || approval;
+  const { state, forSession = false } = (!isListed && polled.data) || approval;
   const answer = (verb: string) =>
     action.run(async () => {
       await post(`${route}/${verb}`);
       await Promise.all([mutate(APPROVALS_ROUTE), polled.mutate()]);
     });
   const isOpen = state !== 'used' && state !== 'expired';
-  const meaning =
-    approval.kind === 'call' || state !== 'approved' ? STATES[state][1] : 'The new definition is accepted.';
+  const meaning = meaningOf({ ...approval, state, forSession });
 
   return (
     <article
@@ -100,11 +105,21 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
         <button
           type="button"
           disabled={!isOpen}
-          aria-pressed={state === 'approved'}
+          aria-pressed={state === 'approved' && !forSession}
           onClick={() => answer('approve')}
         >
           {approval.kind === 'call' ? 'Approve once' : 'Accept the change'}
         </button>
+        {approval.kind === 'call' && (
+          <button
+            type="button"
+            disabled={!isOpen}
+            aria-pressed={state === 'approved' && forSession}
+            onClick={() => answer('approve-for-session')}
+          >
+            Approve for the session
+          </button>
+        )}
         <span className="approval-meaning muted" role="status">
           {meaning}
         </span>

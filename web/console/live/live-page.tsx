@@ -46,14 +46,14 @@ export function LivePage() {
         <Section
           id="waiting"
           title="Held for you"
-          about="Approving runs nothing. It lets that one call through when the agent tries again."
+          about="Approving runs nothing. It lets the call through when the agent tries again."
         >
           <Loaded query={useApprovals()}>{(found) => <PendingApprovals {...found} />}</Loaded>
         </Section>
         <Section
           id="decisions"
           title="Decisions"
-          about="From the proxy, the gateway and the API, as they happen."
+          about="From coding agents' hooks, the proxy, the gateway and the API, as they happen."
         >
           <DecisionFeed />
         </Section>

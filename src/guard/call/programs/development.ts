@@ -82,9 +82,11 @@ export const BUILD_TOOLS: Programs = {
       'clean undo': { ...DROP_DATABASE, requestWords: 'database db schema flyway' },
     },
   },
-  'claude codex gemini': {
-    ...RUN,
-    first: 'unknown-program',
+  // The agent that it starts takes its prompt for the user's words, so it could be told to do anything.
+  'claude codex gemini copilot opencode cursor-agent': {
+    effect: 'deploy',
+    operands: 'content',
+    requestWords: 'claude codex gemini copilot opencode cursor',
     subcommands: {
       'mcp plugin extensions': {
         ...RUN,

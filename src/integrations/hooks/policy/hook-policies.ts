@@ -1,10 +1,11 @@
-import { existsSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { statSync } from 'node:fs';
+
 import { defaultPolicy, findConfig, listConfigFiles, loadConfig } from '../../../config/index.ts';
 import { createPureGuard, type Guard, type Mode, type ResolvedPolicy } from '../../../guard/index.ts';
 import { packageFile } from '../../../util/files/index.ts';
 import { MantletError, oneLineMessage } from '../../../util/index.ts';
 import { realPath } from '../../file-system/index.ts';
+import { foldersInProject } from '../project-folder.ts';
 import { differingKeys, mergePolicies, tightenPolicy } from './combine-policies.ts';
 import { isTrustedPolicy, trustFileOf } from './trusted-policies.ts';
 
@@ -26,9 +27,7 @@ export interface HookPolicy {
 
 /** The nearest folder that has a policy, from the workspace up to the top of its repository. */
 export function projectPolicyFolder(folder: string): string | undefined {
-  if (listConfigFiles(folder).length > 0) return folder;
-  const isTop = existsSync(join(folder, '.git')) || dirname(folder) === folder;
-  return isTop ? undefined : projectPolicyFolder(dirname(folder));
+  return foldersInProject(folder).find((candidate) => listConfigFiles(candidate).length > 0);
 }
 
 /** Changes whenever the file does. */
