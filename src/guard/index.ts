@@ -11,6 +11,7 @@ export {
   type RealPath,
   readCall,
   readOperations,
+  readToolScript,
   type ToolCall,
   type ToolDefinition,
   Workspace,

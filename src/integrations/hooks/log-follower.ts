@@ -1,35 +1,21 @@
-import { createReadStream, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { type ContextInput, findUntrustedParts } from '../../guard/index.ts';
+import { type ContextInput, findUntrustedParts, type ToolCall } from '../../guard/index.ts';
 import type { LiveSession } from '../../sessions/index.ts';
 import { parseJson, recordOrEmpty, sha256 } from '../../util/index.ts';
-import type { HistoryItem } from '../message-formats/index.ts';
-import { readLogRow, type SessionLogFormat } from '../session-logs/index.ts';
+
+import {
+  type LogItem,
+  readLogLines,
+  type SessionLogFormat,
+  withoutKnownTexts,
+} from '../session-logs/index.ts';
 import { readHookContent } from './read-content.ts';
 import type { SessionNotes } from './session-notes.ts';
 
-const NEWLINE = 10;
 const MAX_RECENT_TEXTS = 32;
-/** Cutting a shorter text out of another could break an address in it. */
-const MIN_CUT_LENGTH = 40;
 const PROMPT_TIMEOUT_MS = 1000;
 const POLL_MS = 20;
-
-/** Yields each whole line after `start`, with the offset of its end. A line that is still being written is left. */
-async function* linesFrom(file: string, start: number): AsyncGenerator<[line: string, end: number]> {
-  let end = start;
-  let pieces: Buffer[] = [];
-  for await (let chunk of createReadStream(file, { start, highWaterMark: 1 << 20 })) {
-    for (let index = chunk.indexOf(NEWLINE); index >= 0; index = chunk.indexOf(NEWLINE)) {
-      const line = Buffer.concat([...pieces, chunk.subarray(0, index)]);
-      end += line.length + 1;
-      yield [line.toString(), end];
-      pieces = [];
-      chunk = chunk.subarray(index + 1);
-    }
-    pieces.push(chunk);
-  }
-}
 
 /**
  * Reads what reaches the model past the hooks, such as a file named with `@`, from the client's own log. An agent can
@@ -63,10 +49,7 @@ export class LogFollower {
         await readHookContent(this.session, this.withTool(item.input), item.unseen);
       else if (item.kind === 'answer') await this.session.recordAnswer(item.text);
       else if (item.kind === 'unseen') await this.session.recordUnseen(`the conversation has ${item.text}`);
-      else if (item.kind === 'call' && item.call.id !== currentCallId) {
-        this.notes.set('toolOfCall', item.call.id ?? '', item.call.tool);
-        await this.session.checkAction(item.call, { isPast: true });
-      }
+      else if (item.kind === 'call' && item.call.id !== currentCallId) await this.readPastCall(item);
       // Other sessions share this process.
       await setImmediate();
     }
@@ -76,6 +59,7 @@ export class LogFollower {
     for (const file of files)
       for await (const item of this.newItems(file)) {
         if (item.kind === 'content') await this.readUnlessKnown(item.input, item.unseen);
+        else if (item.kind === 'call' && item.isAutomatic) await this.readPastCall(item);
         else if (item.kind === 'unseen') await this.session.recordUnseen(`the conversation has ${item.text}`);
       }
   }
@@ -91,18 +75,30 @@ export class LogFollower {
     this.isBehindPrompt = false;
   }
 
-  private async *newItems(file: string): AsyncGenerator<HistoryItem> {
+  private async *newItems(file: string): AsyncGenerator<LogItem> {
     const stats = statSync(file, { throwIfNoEntry: false });
     const offset = this.notes.get('logOffset', file) ?? 0;
     if (!stats?.isFile() || stats.size === offset) return;
     // A log that has shrunk was written anew.
     let read = stats.size < offset ? 0 : offset;
-    for await (const [line, end] of linesFrom(file, read)) {
-      const row = parseJson(line);
-      if (row.ok) yield* readLogRow(this.format, recordOrEmpty(row.value));
+    const reader = this.format.createReader();
+    for await (const { text, end } of readLogLines(file, read)) {
+      if (end === undefined) break;
+      const row = parseJson(text ?? '');
+      if (row.ok) yield* reader.read(recordOrEmpty(row.value));
+      else if (text === undefined)
+        yield { kind: 'unseen', text: 'a row of its log that is too long to read' };
+      // After a crash, a client appends its next row to the one that was cut off.
+      else if (text !== '') yield { kind: 'content', input: { source: 'retrieved', content: text } };
       read = end;
     }
     this.notes.set('logOffset', file, read);
+  }
+
+  private async readPastCall({ call, cwd }: { call: ToolCall; cwd?: string }): Promise<void> {
+    this.notes.set('toolOfCall', call.id ?? '', call.tool);
+    if (cwd) this.session.setCurrentFolder(cwd);
+    await this.session.checkAction(call, { isPast: true });
   }
 
   private withTool(input: ContextInput): ContextInput {
@@ -117,6 +113,9 @@ export class LogFollower {
     const origin = isTrusted ? { source: 'retrieved' as const } : this.withTool(input);
     const unread = typeof content === 'string' ? this.unreadPart(content, isTrusted) : content;
     if (unread !== '' || unseen) await readHookContent(this.session, { ...origin, content: unread }, unseen);
+    // Each sub-agent is given the same instruction files and listings again.
+    if (source === 'retrieved' && typeof content === 'string')
+      this.notes.set('isRead', sha256(content), true);
   }
 
   /** Of a user's message, only what the client inserted is new. */
@@ -126,9 +125,6 @@ export class LogFollower {
       return findUntrustedParts(text)
         .map(({ start, end }) => text.slice(start, end))
         .join('\n');
-    if (this.recentTexts.some((known) => known.trim() === text.trim())) return '';
-    const known = this.recentTexts.filter(({ length }) => length >= MIN_CUT_LENGTH);
-    const forms = known.flatMap((part) => [part, JSON.stringify(part).slice(1, -1)]);
-    return forms.reduce((rest, part) => rest.replaceAll(part, '\n'), text).trim();
+    return withoutKnownTexts(text, this.recentTexts);
   }
 }

@@ -19,7 +19,7 @@ export { type JsonRecord, parseJsonRecords, readJsonRecords } from './json-recor
 export { compileJsonSchema, runWithTimeLimit } from './json-schema.ts';
 export { DEPTH_LIMITS, MORE_MEMORY_HINT, SIZE_LIMITS } from './limits.ts';
 export { type ParsedDocument, parseYaml } from './parse-yaml.ts';
-export { inputName, isFolder, isInside, listFolder, packageFile } from './paths.ts';
+export { findFiles, inputName, isFolder, isInside, listFolder, packageFile } from './paths.ts';
 export { readDocument, readYaml } from './read-document.ts';
 export { assertFitsInHeap, decodeFile, fileSha256, readBytes, readText, tryDecodeText } from './read-file.ts';
 export {

@@ -26,3 +26,19 @@ export function listFolder(folder: string): string[] {
     return [];
   }
 }
+
+/** The files beneath a folder whose names match, in order. A link to a folder is not followed, since it may loop. */
+export function findFiles(folder: string, name: RegExp, onError?: (error: unknown) => void): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .flatMap((entry) => {
+        const path = join(folder, entry.name);
+        if (entry.isDirectory()) return findFiles(path, name, onError);
+        return (entry.isFile() || entry.isSymbolicLink()) && name.test(entry.name) ? path : [];
+      });
+  } catch (error) {
+    onError?.(error);
+    return [];
+  }
+}

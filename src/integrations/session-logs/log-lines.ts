@@ -1,0 +1,37 @@
+import { createReadStream } from 'node:fs';
+
+const NEWLINE = 10;
+/** A row with several screenshots has some megabytes. One of this size would exhaust the heap. */
+const MAX_LINE_BYTES = 128 << 20;
+
+export interface LogLine {
+  /** Undefined for a line that is too long to read. */
+  text: string | undefined;
+  /** The offset after its line break. A last line has none while it is being written. */
+  end?: number;
+}
+
+/** Yields the lines that follow the offset `start`, and holds only one of them in memory. */
+export async function* readLogLines(file: string, start = 0): AsyncGenerator<LogLine> {
+  let offset = start;
+  let pieces: Buffer[] = [];
+  let size = 0;
+  function append(piece: Buffer): void {
+    size += piece.length;
+    if (size > MAX_LINE_BYTES) pieces = [];
+    else pieces.push(piece);
+  }
+  // `trim` also removes a byte-order mark.
+  const text = () => (size > MAX_LINE_BYTES ? undefined : Buffer.concat(pieces).toString().trim());
+
+  for await (let chunk of createReadStream(file, { start, highWaterMark: 1 << 18 })) {
+    for (let index = chunk.indexOf(NEWLINE); index >= 0; index = chunk.indexOf(NEWLINE)) {
+      append(chunk.subarray(0, index));
+      offset += size + 1;
+      yield { text: text(), end: offset };
+      [pieces, size, chunk] = [[], 0, chunk.subarray(index + 1)];
+    }
+    append(chunk);
+  }
+  if (size > 0) yield { text: text() };
+}
