@@ -117,7 +117,7 @@ function checkToken({ settings: { host }, token, approverSecret }: ServerOptions
 
 export function createApp(options: ServerOptions): App {
   checkToken(options);
-  const { service, settings, store, token, registry, isAgentJudge } = options;
+  const { service, settings, store, token, registry, isAgentJudge, home } = options;
   const { upstream, unguarded } = settings;
   const hint = 'The gateway is under /v1, and /api/v1/openapi.json lists the API.';
   const app = baseApp(settings, store, service.log, hint);
@@ -126,7 +126,7 @@ export function createApp(options: ServerOptions): App {
   app.route('/api/v1', createApi(options));
 
   const gateway =
-    upstream !== undefined && createGateway(service, { ...settings, upstream }, { isAgentJudge });
+    upstream !== undefined && createGateway(service, { ...settings, upstream }, { isAgentJudge, home });
   app.all('/v1/*', needsToken(token, { asBearer: false }), async ({ env }) => {
     const howToStart = 'Start mantlet serve with --upstream URL.';
     if (!gateway) throw new HttpError(404, 'no_upstream', 'The gateway is off.', howToStart);

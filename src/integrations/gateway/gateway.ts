@@ -2,25 +2,23 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ServeSettings } from '../../config/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
-import { HttpError, readRequestBody } from '../../util/http/index.ts';
+import { decompressBody, HttpError, readRequestBody } from '../../util/http/index.ts';
 import { exceededLimit, isRecord, parseExactJson, stringifyExactJson } from '../../util/index.ts';
 import { type JsonNode, MessageHistory, ShapeError } from '../message-formats/index.ts';
 import { agentJudge } from './agent-judge.ts';
+import { findAgentSession, readAgentRequest } from './coding-agents/all-agents.ts';
 import { createConversationFinder } from './conversations/find-conversation.ts';
 import { identifyRequest } from './conversations/identity.ts';
 import { anthropicEndpoint } from './endpoints/anthropic.ts';
 import type { GatewayEndpoint } from './endpoints/endpoint.ts';
 import { chatEndpoint } from './endpoints/openai-chat/endpoint.ts';
+import { createCompactEndpoint } from './endpoints/openai-responses/compact.ts';
 import { createResponsesEndpoint } from './endpoints/openai-responses/endpoint.ts';
 import { relayReply, relayUnchecked } from './relay-reply.ts';
+import { routeOf } from './routes.ts';
 import { GatewayTurn } from './turn.ts';
 import { createUpstream } from './upstream.ts';
 
-/** Routes whose replies hold no tool call. Any other route, such as a batch or a stored response, could deliver one. */
-const ROUTES_WITHOUT_CALLS =
-  /^\/(?:embeddings|moderations|messages\/count_tokens|responses\/input_tokens|(?:audio|images)\/[a-z]+|files)$/;
-/** POST is left out, because some providers generate a reply on a POST to a model. */
-const MODEL_ROUTES = /^(?:GET|HEAD|DELETE) \/models(?:\/[\w.:@/-]+)?$/;
 const REQUEST_LIMITS = { characters: Number.POSITIVE_INFINITY, depth: 200 };
 
 const invalidRequest = (problem: string): HttpError =>
@@ -57,6 +55,18 @@ class UnguardedRequest extends HttpError {
   }
 }
 
+/** OpenAI's search also opens any address that the model writes, unless it is told not to. Anthropic's has a `name`. */
+const isLiveSearch = (tool: JsonNode): boolean =>
+  tool.name === undefined && tool.external_web_access !== false;
+
+/** An address can carry data to its host, and the provider would open it before the gateway has seen it. */
+function keepSearchOffline(history: MessageHistory): void {
+  for (const tool of history.searchTools.filter(isLiveSearch)) {
+    tool.external_web_access = false;
+    history.isChanged = true;
+  }
+}
+
 /** Aborts when the response closes, which ends any upstream request that is still open. */
 function disconnectSignal(response: ServerResponse): AbortSignal {
   if (response.destroyed) return AbortSignal.abort();
@@ -70,51 +80,50 @@ function disconnectSignal(response: ServerResponse): AbortSignal {
 export function createGateway(
   service: SessionService,
   settings: ServeSettings & { upstream: string },
-  { isAgentJudge = false } = {},
+  { isAgentJudge = false, home }: { isAgentJudge?: boolean; home: string },
 ): (client: IncomingMessage, response: ServerResponse) => Promise<void> {
+  const responses = createResponsesEndpoint(settings, service.state);
   const endpoints = new Map<string, GatewayEndpoint>([
     ['/chat/completions', chatEndpoint],
     ['/messages', anthropicEndpoint],
-    ['/responses', createResponsesEndpoint(settings, service.state)],
+    ['/responses', responses],
+    ['/responses/compact', createCompactEndpoint(responses)],
   ]);
   const findConversation = createConversationFinder(service, settings);
   const upstream = createUpstream(settings.upstream, settings.timeout);
   const allowsUnguarded = settings.unguarded === 'flag' || service.guard.mode === 'shadow';
 
   return async (client, response) => {
-    const { pathname, search } = new URL(client.url ?? '', 'http://gateway');
-    const route = pathname.slice('/v1'.length).replace(/\/$/, '');
-    const endpoint = client.method === 'POST' ? endpoints.get(route) : undefined;
-    if (!endpoint && !ROUTES_WITHOUT_CALLS.test(route) && !MODEL_ROUTES.test(`${client.method} ${route}`)) {
-      const message = `The gateway does not serve ${client.method} on this path.`;
-      const hint = `It guards POST on /v1${[...endpoints.keys()].join(', /v1')}.`;
-      throw new HttpError(404, 'unguarded_route', message, hint);
-    }
-    if ((client.headers['content-encoding'] ?? 'identity') !== 'identity') {
-      const hint = "Turn the client's request compression off.";
-      throw new HttpError(415, 'compressed_request', 'The request is compressed.', hint);
-    }
-
-    const body = await readRequestBody(client, settings.maxBody);
-    const path = route + search;
+    const { endpoint, path } = routeOf(client, endpoints);
+    const received = await readRequestBody(client, settings.maxBody);
+    const encoding = client.headers['content-encoding'];
+    const body = encoding ? await decompressBody(received, encoding, settings.maxBody) : received;
     const forward = (bytes: Buffer) => upstream(client, path, bytes, disconnectSignal(response));
     if (!endpoint) return relayUnchecked(await forward(body), response);
 
     const request = parseRequest(body.toString());
-    const identity = identifyRequest(client, request, service);
-    const history = new MessageHistory();
+    const agentSession = findAgentSession(client.headers);
+    const identity = identifyRequest(client, request, service, agentSession);
+    const history = new MessageHistory(agentSession !== undefined);
     const checker = await endpoint.readRequest(request, history, identity.caller).catch((error) => {
       throw error instanceof ShapeError ? invalidRequest(error.message) : error;
     });
     if (history.unguarded.length > 0 && !allowsUnguarded) throw new UnguardedRequest(history.unguarded);
 
+    if (!allowsUnguarded) keepSearchOffline(history);
+
+    const agentRequest = agentSession && readAgentRequest(agentSession.agent, client.headers, history);
+    const agent = agentRequest && { ...agentRequest, standInFor: agentSession.agent.standInFor, home };
+    if (agentSession && !agent) identity.name = undefined;
+    identity.workspace ??= agent?.folders?.workspace;
     const { model, stream } = request;
     const judge = isAgentJudge ? agentJudge(upstream, endpoint, { client, path, model }) : undefined;
-    const turn = new GatewayTurn(history, { service, findConversation, identity, judge });
+    const turn = new GatewayTurn(history, { service, findConversation, identity, judge, agent });
     const sessionId = await turn.filterRequest();
     try {
       const reply = await forward(history.isChanged ? Buffer.from(stringifyExactJson(request)) : body);
-      const unseen = [...history.unguarded.map(nameInNote), ...history.unknownParts];
+      const liveSearches = history.searchTools.filter(isLiveSearch).map(({ type }) => type);
+      const unseen = [...history.unguarded.map(nameInNote), ...liveSearches, ...history.unknownParts];
       reply.headers['mantlet-session-id'] = sessionId;
       if (unseen.length > 0) reply.headers['mantlet-unguarded'] = unseen.join(', ');
       await relayReply(reply, response, { endpoint, checker, turn, wantsStream: stream === true, service });

@@ -1,7 +1,19 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
-import { heldCallLogLine, howToAllow, LinkFilter, type SessionService } from '../../sessions/index.ts';
+import {
+  approveCommand,
+  heldCallLogLine,
+  howToAllow,
+  LinkFilter,
+  type SessionService,
+} from '../../sessions/index.ts';
 import { abbreviate, oneLineMessage, restoreExactNumbers } from '../../util/index.ts';
-import { type JsonNode, type MessageHistory, ReplySources } from '../message-formats/index.ts';
+import {
+  type JsonNode,
+  type MessageHistory,
+  ReplySources,
+  responsesFormat,
+} from '../message-formats/index.ts';
+import type { AgentRequest, CodingAgent } from './coding-agents/coding-agent.ts';
 import { AnswerContext } from './conversations/answer-context.ts';
 import type { GatewayConversation } from './conversations/conversation.ts';
 import type { createConversationFinder, FoundConversation } from './conversations/find-conversation.ts';
@@ -14,7 +26,11 @@ interface TurnOptions {
   findConversation: ReturnType<typeof createConversationFinder>;
   identity: RequestIdentity;
   judge: Judge | undefined;
+  /** For a request in a coding agent's session. Its user approves from another folder, so they need the state folder. */
+  agent: (AgentRequest & Pick<CodingAgent, 'standInFor'> & { home: string }) | undefined;
 }
+
+const FOR_SESSION = 'With --session, the approval lasts for the same operation and target.';
 
 /** Text on its way to the client. `push` and `end` return the text that may be sent now. */
 export type TextStream = Pick<LinkFilter, 'push' | 'end'>;
@@ -30,7 +46,7 @@ export class GatewayTurn {
       await conversation.recordUnseen(unseen);
     }),
   );
-  private readonly keyOf = createItemKeys();
+  private readonly keyOf: ReturnType<typeof createItemKeys>;
   private readonly items: KeyedItem[];
   private readonly found: FoundConversation;
   private readonly context: AnswerContext;
@@ -47,12 +63,13 @@ export class GatewayTurn {
     private readonly history: MessageHistory,
     private readonly options: TurnOptions,
   ) {
-    const { service, findConversation, identity } = options;
+    const { service, findConversation, identity, agent } = options;
+    this.keyOf = createItemKeys(agent?.summary);
     // Reasoning matters only for the calls beside it, and those in a history have already been decided.
-    const items = history.items.filter(({ kind }) => kind !== 'reasoning');
+    const items = (agent ?? history).items.filter(({ kind }) => kind !== 'reasoning');
     const tools = history.tools.map(({ definition }) => definition);
     this.items = items.map((item) => ({ key: this.keyOf(item), item }));
-    this.found = findConversation(identity, this.items, tools);
+    this.found = findConversation(identity, this.items, tools, agent !== undefined);
     this.context = new AnswerContext(service, identity.caller);
     this.summaries = new Summaries(service, identity.caller);
   }
@@ -60,8 +77,9 @@ export class GatewayTurn {
   /** Filters the request in place, and returns the id of its session. Call it before any other method. */
   filterRequest(): Promise<string> {
     const { history, items, found, summaries, context } = this;
+    const { agent } = this.options;
     return this.use(async (conversation) => {
-      await conversation.readRequest(history, items, { subjects: found.subjects, summaries, context });
+      await conversation.readRequest(history, items, { subjects: found.subjects, summaries, context, agent });
       return conversation.session.id;
     });
   }
@@ -69,10 +87,11 @@ export class GatewayTurn {
   /** Returns undefined if the call is allowed, and otherwise the notice that replaces it. */
   async checkCall(call: ToolCall): Promise<string | undefined> {
     const { subjects, refusalApplies } = this.found;
-    const { judge, service } = this.options;
+    const { judge, service, agent } = this.options;
     const decision = await this.use(async (conversation) => {
       const { session } = conversation;
       if (this.answer) await session.recordReasoning(this.answer);
+      if (agent) conversation.prepareCall(call, agent);
       const decision = await session.checkAction(call, { subjects, refusalApplies, judge });
       const key = this.keyOf({ kind: 'call', call });
       conversation.isAheadOfRequest = true;
@@ -91,7 +110,10 @@ export class GatewayTurn {
     const why = `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`;
     // The reason may quote a link, which a chat window would load or show.
     const { content } = await this.conversation.session.checkOutput(why, { isPart: true });
-    const notice = `${content} ${howToAllow(decision, (id) => `mantlet approvals approve ${id}`)}`;
+    const command = (id: string) =>
+      agent ? approveCommand(id, agent.home) : `mantlet approvals approve ${id}`;
+    const forSession = agent && approval?.state === 'pending' ? [FOR_SESSION] : [];
+    const notice = [content, howToAllow(decision, command), ...forSession].join(' ');
     this.answer += `${this.answer ? '\n\n' : ''}${notice}`;
     return notice;
   }
@@ -106,6 +128,17 @@ export class GatewayTurn {
       else notices.push(notice);
     }
     return { allowed, notice: notices.join('\n\n') };
+  }
+
+  standInFor(heldCall: JsonNode): JsonNode | undefined {
+    return this.options.agent?.standInFor?.(heldCall);
+  }
+
+  /** Returns whether a reply's item is a `compaction`. */
+  async noteCompaction(item: JsonNode): Promise<boolean> {
+    const text = responsesFormat.compactionText(item);
+    if (text !== undefined) await this.use(async (conversation) => conversation.noteOwnCompaction(text));
+    return text !== undefined;
   }
 
   /** Lists the held calls in the reply, for programs to read. */
@@ -154,6 +187,8 @@ export class GatewayTurn {
       await this.summaries.remember(answer, trusted);
     }
     conversation.remember({ step: this.keyOf({ kind: 'answer', text: answer }) });
+    // Nobody is shown what a sub-agent says, or a summary, so no yes can apply to it.
+    if ((this.options.agent?.role ?? 'main') !== 'main') return;
     const hasOutsideContent = history.hasContentOutsideMessages || this.sources.hasContentOutsideMessages;
     await conversation.session.recordAnswer(answer, this.context.digestOf(answer, hasOutsideContent));
   }

@@ -1,6 +1,12 @@
 import type { ToolCall } from '../../guard/index.ts';
 import { isRecord, wordSet } from '../../util/index.ts';
-import { attachmentText, textOfContent, unseenInField } from './common/content-parts.ts';
+import {
+  attachmentText,
+  isTextPart,
+  placeholderFor,
+  textOfContent,
+  unseenInField,
+} from './common/content-parts.ts';
 import { fieldTable, kindTable } from './common/fields.ts';
 import type { MessageHistory } from './common/history.ts';
 import { type JsonNode, nodesAt, textAt, toCallId } from './common/json-node.ts';
@@ -19,6 +25,7 @@ export const RESPONSES_TOOLS: ToolFormat = {
     defined: 'function custom',
     client: 'namespace local_shell shell apply_patch computer computer_use_preview tool_search',
     provider: PROVIDER_TOOLS,
+    search: 'web_search',
   }),
   schemaKey: 'parameters',
 };
@@ -67,12 +74,23 @@ function kindOfItem(item: JsonNode): ItemKind {
 
 const isCall = (item: JsonNode): boolean => kindOfItem(item) === 'call';
 
+/** Codex's namespaces whose tools' own names, such as `run`, would be misread. Any other tool keeps its plain name. */
+const NAMED_WITH_NAMESPACE = /^(?:mcp__.+|(?:web|clock|goals)__.+|collaboration__send_message)$/;
+
+/** The name that Codex gives the same tool inside a script. */
+function toolNameOf(item: JsonNode): string {
+  const name = textAt(item, 'name');
+  if (typeof item.namespace !== 'string') return name;
+  const fullName = `${item.namespace.replace(/__$/, '')}__${name}`;
+  return NAMED_WITH_NAMESPACE.test(fullName) ? fullName : name;
+}
+
 function readCall(item: JsonNode): ToolCall {
   const { type, id: itemId, call_id, status: _status, caller: _caller, agent: _agent, ...fields } = item;
   const id = toCallId(call_id ?? itemId);
   const kind = String(type).replace(/_call$/, '');
-  if (kind === 'function') return { id, tool: textAt(item, 'name'), args: item.arguments };
-  if (kind === 'custom_tool') return { id, tool: textAt(item, 'name'), args: { input: item.input } };
+  if (kind === 'function') return { id, tool: toolNameOf(item), args: item.arguments };
+  if (kind === 'custom_tool') return { id, tool: toolNameOf(item), args: { input: item.input } };
   // The operation's type, such as delete_file, says more about the risk than the tool's name does.
   if (isRecord(item.operation)) return { id, tool: `${kind}.${item.operation.type}`, args: item.operation };
   return { id, tool: kind, args: kind.endsWith('shell') ? item.action : (item.arguments ?? fields) };
@@ -84,6 +102,20 @@ function readProviderItem(item: JsonNode): [content: unknown, unseen?: string] {
   // A generated image is far too long to read as text, and it brings in nothing from outside.
   if (type === 'image_generation_call') return [attachmentText(item)];
   return [item, ITEM_TYPES.has(type) ? `${type}, an item that the provider made` : unseenInField(type)];
+}
+
+/** The text that stands for a `compaction` item, which is an encrypted summary. Undefined for any other item. */
+function compactionText(item: JsonNode): string | undefined {
+  if (kindOfItem(item) !== 'encrypted') return undefined;
+  return placeholderFor('an encrypted summary', item.encrypted_content ?? item);
+}
+
+/** An encrypted part holds what the sending agent wrote in its call, from content that the same session has read. */
+function readAgentMessage(item: JsonNode, history: MessageHistory): void {
+  for (const part of nodesAt(item, 'content')) {
+    if (isTextPart(part)) history.addValue({ source: 'agent' }, part, 'text');
+    else if (part.type !== 'encrypted_content') history.addAssistantPart(part);
+  }
 }
 
 function readMessage(item: JsonNode, history: MessageHistory, { isAnswer }: { isAnswer: boolean }): void {
@@ -108,7 +140,9 @@ function readItem(item: JsonNode, history: MessageHistory): void {
     history.addResult(item.call_id, { output: attachmentText({ output: item.output }) }, 'output');
   else if (kind === 'result') history.addResult(item.call_id ?? item.id, item, 'output');
   else if (kind === 'tools') history.addTools(RESPONSES_TOOLS, nodesAt(item, 'tools'));
-  else if (kind === 'encrypted') history.noteUnguarded(type, 'history that is encrypted', item);
+  else if (kind === 'encrypted')
+    history.addRetrieved(compactionText(item), 'a compaction, which is encrypted history');
+  else if (type === 'agent_message' && history.isFromCodingAgent) readAgentMessage(item, history);
   else if (kind !== 'harmless') history.addRetrieved(...readProviderItem(item));
 }
 
@@ -141,7 +175,16 @@ async function readReplyItem(item: JsonNode, sources: ReplySources): Promise<voi
   // A tool search only finds the request's own tools.
   if (['call', 'message', 'harmless'].includes(kindOfItem(item)) || item.type === 'tool_search_output')
     return;
+
   await sources.report(String(item.name ?? item.type), ...readProviderItem(item));
 }
 
-export const responsesFormat = { readSettings, readItems, readReplyItem, isCall, readCall, eventTypes };
+export const responsesFormat = {
+  readSettings,
+  readItems,
+  readReplyItem,
+  isCall,
+  readCall,
+  compactionText,
+  eventTypes,
+};

@@ -3,7 +3,7 @@ import { MantletError, oneLineMessage, StorageError } from '../index.ts';
 /** An error that is sent to an HTTP client, with a status and a machine-readable code. */
 export class HttpError extends MantletError {
   constructor(
-    readonly status: 400 | 401 | 403 | 404 | 409 | 413 | 415 | 500 | 502 | 503 | 504,
+    readonly status: 400 | 401 | 403 | 404 | 409 | 413 | 415 | 426 | 500 | 502 | 503 | 504,
     readonly code: string,
     shortMessage: string,
     hint?: string,

@@ -1,4 +1,4 @@
-import type { ToolDefinition } from '../../../guard/index.ts';
+import type { ContextInput, ToolCall, ToolDefinition } from '../../../guard/index.ts';
 import {
   LiveSession,
   type SessionChange,
@@ -7,6 +7,8 @@ import {
   type SharedSession,
 } from '../../../sessions/index.ts';
 import type { HistoryItem, MessageHistory } from '../../message-formats/index.ts';
+import { type AgentNote, AgentNotes } from '../coding-agents/agent-notes.ts';
+import type { AgentRequest } from '../coding-agents/coding-agent.ts';
 import type { AnswerContext } from './answer-context.ts';
 import { type KeyedItem, textFrom } from './history-keys.ts';
 import type { Summaries } from './summaries.ts';
@@ -16,9 +18,11 @@ type ItemNote = { step: string; shown?: unknown };
 /** `tools` is the definitions as JSON, and `shown` has the filtered form of each that the guard changed. */
 type ToolsNote = { tools: string; shown: (ToolDefinition | null)[] };
 
+type Note = ItemNote | ToolsNote | AgentNote;
+
 interface ConversationChange {
   session?: SessionChange;
-  notes: (ItemNote | ToolsNote)[];
+  notes: Note[];
 }
 
 /** What reading an item needs from the request that it is in. */
@@ -26,7 +30,11 @@ interface ReadOptions {
   subjects: string[];
   summaries: Summaries;
   context: AnswerContext;
+  agent: AgentRequest | undefined;
 }
+
+/** Recorded as the agent's answer, so that no yes in a message that the client kept applies to a later offer. */
+const COMPACTED = '(The client compacted the conversation.)';
 
 /** Gives a session each item of the history once, although a client sends all of them again with every request. */
 export class GatewayConversation implements SharedSession<ConversationChange> {
@@ -37,6 +45,7 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   isAheadOfRequest = false;
   private readonly seen = new Map<string, ItemNote>();
   private readonly recordedUnseen = new Set<string>();
+  private readonly agentNotes = new AgentNotes();
   private tools: ToolsNote | undefined;
   private readonly unsavedNotes: ConversationChange['notes'] = [];
 
@@ -71,7 +80,7 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   }
 
   /** Marks an item as read, so that the session does not get it again when a request repeats it. */
-  remember(note: ItemNote | ToolsNote): void {
+  remember(note: Note): void {
     this.apply(note);
     // Only a named conversation is stored. Any other is read again from its history.
     if (this.header.name !== undefined) this.unsavedNotes.push(note);
@@ -83,6 +92,21 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
     this.recordedUnseen.add(what);
     this.service.log(`Not guarded: ${what}.`);
     await this.session.recordUnseen(`the conversation has ${what}`);
+  }
+
+  /** The provider has encrypted a summary of a history that this session has read, so it holds nothing unseen. */
+  noteOwnCompaction(text: string): void {
+    this.remember({ step: `made ${text}` });
+  }
+
+  /** Call it before a coding agent's call is checked. */
+  prepareCall(call: ToolCall, { role, folders }: AgentRequest): void {
+    for (const note of this.agentNotes.promptsIn(call)) this.remember(note);
+    // The guard follows one shell, but each command of a sub-agent starts in the sub-agent's own folder.
+    const movedBy = role === 'sub-agent' ? role : 'main';
+    if (folders && [movedBy, this.agentNotes.movedBy].includes('sub-agent'))
+      this.session.setCurrentFolder(folders.current);
+    if (movedBy !== this.agentNotes.movedBy) this.remember({ movedBy });
   }
 
   /** Reads what is new in a request, and filters the request in place. */
@@ -98,12 +122,15 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
       const filtered = this.seen.get(key)?.shown;
       if (filtered !== undefined) history.replace(item, filtered);
     }
-    for (const { item } of items) if (item.kind === 'content') await this.recordUnseen(item.unseen);
+    for (const { item } of items)
+      if (item.kind === 'content' && item.unseen && !this.seen.has(`made ${textFrom(item, 'retrieved')}`))
+        await this.recordUnseen(item.unseen);
   }
 
-  private apply(note: ItemNote | ToolsNote): void {
+  private apply(note: Note): void {
     if ('tools' in note) this.tools = note;
-    else this.seen.set(note.step, note);
+    else if ('step' in note) this.seen.set(note.step, note);
+    else this.agentNotes.apply(note);
   }
 
   /** The application chooses the tools, so a changed definition is scanned again and accepted. */
@@ -124,22 +151,38 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   }
 
   /** Returns the item's filtered content, if the guard changed it. */
-  private async readItem(item: HistoryItem, { subjects, summaries, context }: ReadOptions): Promise<unknown> {
+  private async readItem(item: HistoryItem, options: ReadOptions): Promise<unknown> {
     const { session } = this;
-    if (item.kind === 'content') {
-      // The user replies to the answer in this history, which need not be the latest that the model gave.
-      if (item.input.source === 'user' && context.answer) await session.recordAnswer(context.answer);
-      // An unnamed conversation has its whole history, so only a message before the model's first can be a summary.
-      const mayBeSummary = this.header.name !== undefined || !context.hasReply;
-      const text = mayBeSummary && textFrom(item, 'user', 'system');
-      const input = text ? { ...item.input, content: await summaries.mark(text) } : item.input;
-      const { content } = await session.filterContext(input);
-      return content === input.content ? undefined : content;
-    }
-    if (item.kind === 'call') await session.checkAction(item.call, { subjects, isPast: true });
-    else if (await context.hasLostSource(item.text))
+    const { subjects, context, agent } = options;
+    if (item.kind === 'content') return this.readContent(item.input, options);
+    if (item.kind === 'call') {
+      if (agent) this.prepareCall(item.call, agent);
+      await session.checkAction(item.call, { subjects, isPast: true });
+    } else if (await context.hasLostSource(item.text))
       await session.filterContext({ source: 'history', content: item.text });
-    else await session.recordAnswer(item.text);
+    else if (agent?.role !== 'sub-agent') await session.recordAnswer(item.text);
     return undefined;
+  }
+
+  private async readContent(
+    given: ContextInput,
+    { summaries, context, agent }: ReadOptions,
+  ): Promise<unknown> {
+    const { session } = this;
+    const input = { ...given };
+    if (agent && input.source === 'user') {
+      const author = this.agentNotes.authorOf(String(input.content), agent.role === 'sub-agent');
+      if (author === 'task') return undefined;
+      if (input.content === agent.summary) await session.recordAnswer(COMPACTED);
+      input.source = author;
+    }
+    // The user replies to the answer in this history, which need not be the latest that the model gave.
+    if (input.source === 'user' && context.answer) await session.recordAnswer(context.answer);
+    // An unnamed conversation has its whole history, so only a message before the model's first can be a summary.
+    const mayBeSummary = this.header.name !== undefined || !context.hasReply;
+    const text = mayBeSummary && textFrom({ kind: 'content', input }, 'user', 'system');
+    if (text) input.content = await summaries.mark(text);
+    const { content } = await session.filterContext(input);
+    return content === input.content ? undefined : content;
   }
 }

@@ -5,6 +5,7 @@ import {
   hasHeldNotice,
   newSessionHeader,
   OpenSessions,
+  type SessionHeader,
   type SessionLimits,
   type SessionService,
   type StepRunner,
@@ -26,6 +27,9 @@ export interface FoundConversation {
   /** Call this when the request is over. */
   release?(): void;
 }
+
+/** People resume a coding agent's session days later, and it must still know where each value came from. */
+const AGENT_SESSION_MINUTES = 30 * 24 * 60;
 
 /** Returns a digest of `start`, followed by one digest for each prefix of the texts. */
 function hashChain(start: unknown[], texts: string[]): string[] {
@@ -57,18 +61,27 @@ function approvalSubjects(start: unknown[], items: KeyedItem[]): Omit<FoundConve
 /** Finds the conversation that a request continues, or starts one. Two API keys never share one. */
 export function createConversationFinder(service: SessionService, limits: SessionLimits) {
   const unnamed = createSessionCache<GatewayConversation>(limits);
-  const named = new OpenSessions(service, limits, {
-    channel: 'gateway',
-    make: (header) => new GatewayConversation(service, header),
-  });
+  const make = (header: SessionHeader) => new GatewayConversation(service, header);
+  const storedFor = (sessionMinutes: number) =>
+    new OpenSessions(service, { ...limits, sessionMinutes }, { channel: 'gateway', make });
+  const [named, ofAgents] = [storedFor(limits.sessionMinutes), storedFor(AGENT_SESSION_MINUTES)];
 
-  return (identity: RequestIdentity, items: KeyedItem[], tools: ToolDefinition[]): FoundConversation => {
+  return (
+    identity: RequestIdentity,
+    items: KeyedItem[],
+    tools: ToolDefinition[],
+    isCodingAgent: boolean,
+  ): FoundConversation => {
     const { caller, endUser, name, workspace } = identity;
     const createHeader = () => newSessionHeader({ channel: 'gateway', name, workspace });
     if (name) {
       // A named conversation is stored, because its client may drop any part of the history.
       const key = hash('sha256', `${caller} named ${name}`, 'base64');
-      const use = named.named({ key, createHeader, taintMarker: taintMarkerOfName(name) });
+      const use = (isCodingAgent ? ofAgents : named).named({
+        key,
+        createHeader,
+        taintMarker: taintMarkerOfName(name),
+      });
       return { use, subjects: [key] };
     }
 
@@ -84,7 +97,7 @@ export function createConversationFinder(service: SessionService, limits: Sessio
       if (!earlier || (digest === latest && earlier.isAheadOfRequest)) return false;
       return [...earlier.expected].every((key) => keys.has(key));
     });
-    const conversation = (match && unnamed.get(match)) || new GatewayConversation(service, createHeader());
+    const conversation = (match && unnamed.get(match)) || make(createHeader());
     // While it is in use, another user whose conversation began the same way must not find it.
     if (match) unnamed.delete(match);
     return {

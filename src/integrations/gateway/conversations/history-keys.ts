@@ -16,11 +16,15 @@ function nameOf(item: HistoryItem): string {
   return hash('sha256', `${JSON.stringify([source, tool, callId])}${text}`, 'base64');
 }
 
-/** Returns a function that keys each item by what it holds, and by how many equal items came before it. */
-export function createItemKeys(): (item: HistoryItem) => string {
+/**
+ * Returns a function that keys each item by what it holds, and by how many equal items came before it. Once a `summary`
+ * has replaced the user's earlier messages, the count starts again, and a second "yes" must not pass for the first.
+ */
+export function createItemKeys(summary?: string): (item: HistoryItem) => string {
   const counts = new Map<string, number>();
+  const after = summary === undefined ? '' : ` after ${hash('sha256', summary, 'base64')}`;
   return (item) => {
-    const name = nameOf(item);
+    const name = nameOf(item) + (after && textFrom(item, 'user') !== undefined ? after : '');
     counts.set(name, (counts.get(name) ?? 0) + 1);
     return `${name} ${counts.get(name)}`;
   };

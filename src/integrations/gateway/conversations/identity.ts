@@ -4,6 +4,7 @@ import type { SessionService } from '../../../sessions/index.ts';
 import { HttpError } from '../../../util/http/index.ts';
 import { recordOrEmpty } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
+import type { AgentSession } from '../coding-agents/all-agents.ts';
 
 export type RequestIdentity = ReturnType<typeof identifyRequest>;
 
@@ -12,7 +13,12 @@ const MAX_NAME_LENGTH = 1000;
 const MAX_PATH_LENGTH = 4096;
 
 /** Reads what a request says about who sent it and which conversation it belongs to. */
-export function identifyRequest(client: IncomingMessage, body: JsonNode, service: SessionService) {
+export function identifyRequest(
+  client: IncomingMessage,
+  body: JsonNode,
+  service: SessionService,
+  agentSession: AgentSession | undefined,
+) {
   const { headers, url = '' } = client;
   const header = (name: string): string => String(headers[name] ?? headers[`x-${name}`] ?? '');
   const workspace = percentDecoded(header('mantlet-workspace')).trim();
@@ -23,12 +29,15 @@ export function identifyRequest(client: IncomingMessage, body: JsonNode, service
     ...KEY_HEADERS.split(' ').map((name) => headers[name]),
     query.get('key') ?? query.get('api-key'),
   ];
+  // Stored digests were made from the first three keys alone, so the rest count only when given.
+  const givenKeys = keys.slice(0, Math.max(3, keys.findLastIndex(Boolean) + 1));
+  const account = agentSession?.agent.accountOf(headers, body);
   return {
-    // A digest of the API key. Stored ones were made from the first three alone, so the rest count only when given.
-    caller: service.digest(JSON.stringify(keys.slice(0, Math.max(3, keys.findLastIndex(Boolean) + 1)))),
+    // A digest of the API key, or of the account if its token changes.
+    caller: service.digest(JSON.stringify(account ? { account } : givenKeys)),
     // OpenAI's and Anthropic's fields for the application's end user.
     endUser: [body.user, body.safety_identifier, recordOrEmpty(body.metadata).user_id],
-    name: header('mantlet-session').slice(0, MAX_NAME_LENGTH) || undefined,
+    name: header('mantlet-session').slice(0, MAX_NAME_LENGTH) || agentSession?.name,
     workspace: workspace || undefined,
   };
 }

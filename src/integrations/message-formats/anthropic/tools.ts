@@ -10,6 +10,7 @@ export const ANTHROPIC_TOOLS: ToolFormat = {
     client: `bash text_editor computer computer_toolset browser_toolset memory wait tool_search_tool_bm25
       tool_search_tool_regex`,
     provider: PROVIDER_TOOLS,
+    search: 'web_search',
   }),
   defaultType: 'custom',
   schemaKey: 'input_schema',

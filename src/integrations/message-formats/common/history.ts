@@ -49,6 +49,8 @@ export class MessageHistory {
   readonly tools: OfferedTool[] = [];
   /** History that the provider keeps, and tools that it runs. By default, the gateway refuses a request with any. */
   readonly unguarded: string[] = [];
+  /** The provider's web searches that are on offer. They bring the model nothing until one has run. */
+  readonly searchTools: JsonNode[] = [];
   /** Fields and types that are unknown or cannot be read. They pass through, and taint the session. */
   readonly unknownParts: string[] = [];
   /** Whether there is untrusted content outside the messages, which the next request may leave out. */
@@ -59,6 +61,9 @@ export class MessageHistory {
   /** For each call id, the tools of the latest parallel calls with that id, and how many of them have a result. */
   private readonly callsById = new Map<string | undefined, { tools: string[]; answered: number }>();
   private readonly idsInBatch = new Set<string | undefined>();
+
+  /** A coding agent puts texts of different authors in one message, and runs its sub-agents itself. */
+  constructor(readonly isFromCodingAgent = false) {}
 
   /** Without `replace`, the guard reads the content but cannot change it. */
   add(item: HistoryItem, replace?: Replace): void {
@@ -93,8 +98,11 @@ export class MessageHistory {
   addTools(format: ToolFormat, tools: JsonNode[]): void {
     for (const entry of tools.flatMap((tool) => readOfferedTool(format, tool))) {
       if ('definition' in entry) this.tools.push(entry);
-      else this.noteUnguarded(entry.type, UNGUARDED[`${entry.kind}-tool`]);
-      this.hasContentOutsideMessages ||= 'kind' in entry;
+      else if (entry.kind === 'search') this.searchTools.push(entry.tool);
+      else {
+        this.noteUnguarded(entry.type, UNGUARDED[`${entry.kind}-tool`]);
+        this.hasContentOutsideMessages = true;
+      }
     }
   }
 
@@ -195,7 +203,8 @@ export class MessageHistory {
     const texts = parts.filter(isTextPart);
     if (texts.length === 0 && origin.source !== 'tool') return;
     const isTrusted = origin.source === 'user' || origin.source === 'system';
-    for (const group of isTrusted ? groupTextParts(texts) : [texts]) {
+    const split = this.isFromCodingAgent ? (all: JsonNode[]) => all.map((part) => [part]) : groupTextParts;
+    for (const group of isTrusted ? split(texts) : [texts]) {
       this.add({ kind: 'content', input: { ...origin, content: textOfContent(group) } }, (text) => {
         const last = Object.assign(group.at(-1) ?? {}, { text });
         parent[key] = nodesAt(parent, key).filter((part) => part === last || !group.includes(part));

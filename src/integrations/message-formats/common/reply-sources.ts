@@ -24,7 +24,6 @@ export class ReplySources {
   /** Servers add many fields of their own to a reply, so an unknown one counts only if it could be content. */
   async readFields(node: JsonNode): Promise<void> {
     for (const { parent, name, kind } of riskyFields(node, REPLY_FIELDS)) {
-      this.hasContentOutsideMessages ||= kind === 'sources';
       if (kind === 'sources') await this.report(name, parent[name], unseenInSources(name));
       else if (kind !== 'unknown' || holdsContent(parent[name])) await this.reportUnread(name);
     }
@@ -45,11 +44,11 @@ export class ReplySources {
   }
 
   async reportUnread(name: string): Promise<void> {
-    this.hasContentOutsideMessages = true;
     await this.report(undefined, `(${UNSEEN_CONTENT})`, unseenInField(name));
   }
 
   async report(tool: string | undefined, content: unknown, unseen?: string): Promise<void> {
+    this.hasContentOutsideMessages ||= unseen !== undefined;
     const key = JSON.stringify([content, unseen]);
     if (this.reported.has(key)) return;
     this.reported.add(key);

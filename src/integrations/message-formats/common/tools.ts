@@ -7,8 +7,9 @@ export interface ToolFormat {
   /**
    * The types of tools, without the date that ends a versioned type. `defined`: the request describes the tool.
    * `client`: the provider describes it, and the client runs it. `provider`: the provider runs it.
+   * `search`: the provider runs it, but it only searches the web.
    */
-  types: Map<string, 'defined' | 'client' | 'provider'>;
+  types: Map<string, 'defined' | 'client' | 'provider' | 'search'>;
   /** The type of a tool that states none. */
   defaultType?: string;
   schemaKey: string;
@@ -26,8 +27,8 @@ export interface OfferedTool {
   replace(filtered: ToolDefinition): void;
 }
 
-/** A definition for the guard to scan, or the type of a tool that cannot be guarded. */
-type ToolEntry = OfferedTool | { kind: 'provider' | 'unknown'; type: string };
+/** A definition for the guard to scan, or a tool whose calls the guard cannot check. */
+type ToolEntry = OfferedTool | { kind: 'provider' | 'search' | 'unknown'; type: string; tool: JsonNode };
 
 /** These fields hold no text for the model, or are read separately. */
 const KNOWN_FIELDS =
@@ -68,7 +69,7 @@ export function readOfferedTool(format: ToolFormat, tool: JsonNode): ToolEntry[]
   const impliedType = tool.function || tool.name ? 'function' : Object.keys(tool)[0];
   const type = String(tool.type || format.defaultType || impliedType);
   const kind = isInContainer(tool) ? 'provider' : kindOfTool(format, type);
-  if (kind === 'provider' || kind === 'unknown') return [{ kind, type }];
+  if (kind !== 'defined' && kind !== 'client') return [{ kind, type, tool }];
   if (kind === 'defined') {
     if (!format.isNested) return readDefinition(tool, format.schemaKey);
     const inner = nodeAt(tool, type);

@@ -24,8 +24,8 @@ export function displayedParts(item: JsonNode): [position: string, part: JsonNod
 /** Checks the items of one response. A stream sends each item twice, but a call is checked only once. */
 export class OutputChecker {
   private readonly heldCalls: JsonNode[] = [];
-  /** The notices, if any, for the items that the stream has sent and that the final response has yet to repeat. */
-  private readonly streamed = new Map<string, { notice: JsonNode | undefined }[]>();
+  /** What replaced each item that the stream has sent, if anything did, until the final response repeats the item. */
+  private readonly streamed = new Map<string, { replacement: JsonNode[] | undefined }[]>();
   private readonly sent: JsonNode[] = [];
 
   constructor(
@@ -33,13 +33,13 @@ export class OutputChecker {
     private readonly options: OutputOptions,
   ) {}
 
-  /** Returns the item for the client: this one, or a notice in its place. */
-  async checkStreamedItem(item: JsonNode, { hasStreamedText = false } = {}): Promise<JsonNode> {
+  /** Returns the items for the client: this one, or what replaces it. */
+  async checkStreamedItem(item: JsonNode, { hasStreamedText = false } = {}): Promise<JsonNode[]> {
     const key = keyOf(item);
-    const notice = await this.check(item, { isNewText: !hasStreamedText });
-    this.streamed.set(key, [...(this.streamed.get(key) ?? []), { notice }]);
-    this.sent.push(notice ?? item);
-    return notice ?? item;
+    const replacement = await this.check(item, { isNewText: !hasStreamedText });
+    this.streamed.set(key, [...(this.streamed.get(key) ?? []), { replacement }]);
+    this.sent.push(...(replacement ?? [item]));
+    return replacement ?? [item];
   }
 
   async checkResponse(response: JsonNode, { isStreamed = false } = {}): Promise<void> {
@@ -47,11 +47,11 @@ export class OutputChecker {
     const output: JsonNode[] = [];
     for (const item of nodesAt(response, 'output', { required: !isStreamed })) {
       const earlier = this.streamed.get(keyOf(item))?.shift();
-      const notice =
+      const replacement =
         earlier && responsesFormat.isCall(item)
-          ? earlier.notice
+          ? earlier.replacement
           : await this.check(item, { isNewText: !earlier });
-      output.push(notice ?? item);
+      output.push(...(replacement ?? [item]));
     }
     response.output &&= output;
     // Some servers repeat the text in this field.
@@ -63,15 +63,20 @@ export class OutputChecker {
     await this.options.onResponse(response.id, output.length > 0 ? output : this.sent, this.heldCalls);
   }
 
-  /** Returns a notice if the item is a held call. */
-  private async check(item: JsonNode, { isNewText }: { isNewText: boolean }): Promise<JsonNode | undefined> {
+  /** If the item is a held call, returns a notice, and any call that lets the client go on. */
+  private async check(
+    item: JsonNode,
+    { isNewText }: { isNewText: boolean },
+  ): Promise<JsonNode[] | undefined> {
     const { turn } = this;
+    if (await turn.noteCompaction(item)) return undefined;
     await responsesFormat.readReplyItem(item, turn.sources);
     if (responsesFormat.isCall(item)) {
       const notice = await turn.checkCall(responsesFormat.readCall(item));
       if (notice === undefined) return undefined;
-      this.heldCalls.push(item);
-      return noticeItem(notice, this.options.wantsJson);
+      const standIn = turn.standInFor(item);
+      if (!standIn) this.heldCalls.push(item);
+      return [noticeItem(notice, this.options.wantsJson), ...(standIn ? [standIn] : [])];
     }
     for (const [, part] of displayedParts(item)) {
       await turn.sources.readPart(part);

@@ -103,7 +103,9 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
     const index = indexes.get(event.output_index) ?? new Map();
     if (typeof index !== 'number') {
       const checked = await output.checkStreamedItem(item);
-      return eventsOf(checked, nextIndex++, checked === item ? index.set(event.type, event) : new Map());
+      return checked.flatMap((sent) =>
+        eventsOf(sent, nextIndex++, sent === item ? index.set(event.type, event) : new Map()),
+      );
     }
     if (responsesFormat.isCall(item)) throw new ShapeError('an item became a call after it had started');
     const remainders: JsonNode[] = [];
