@@ -58,7 +58,7 @@ export class LogFollower {
   async readNew(files: string[]): Promise<void> {
     for (const file of files)
       for await (const item of this.newItems(file)) {
-        if (item.kind === 'content') await this.readUnlessKnown(item.input, item.unseen);
+        if (item.kind === 'content') await this.readUnlessKnown(item);
         else if (item.kind === 'call' && item.isAutomatic) await this.readPastCall(item);
         else if (item.kind === 'unseen') await this.session.recordUnseen(`the conversation has ${item.text}`);
       }
@@ -105,9 +105,10 @@ export class LogFollower {
     return { ...input, tool: input.tool ?? this.notes.get('toolOfCall', input.callId ?? '') };
   }
 
-  private async readUnlessKnown(input: ContextInput, unseen: string | undefined): Promise<void> {
+  private async readUnlessKnown({ input, unseen, hasNoHook }: LogItem & { kind: 'content' }): Promise<void> {
     const { source, callId, content } = input;
     if (source === 'user') this.isBehindPrompt = false;
+    if (source === 'tool' && this.format.hooksLackCallIds && !hasNoHook) return;
     if (callId !== undefined && this.notes.get('isAnswered', callId)) return;
     const isTrusted = source === 'user' || source === 'system';
     const origin = isTrusted ? { source: 'retrieved' as const } : this.withTool(input);

@@ -3,7 +3,9 @@ import { exceededLimit } from '../../util/index.ts';
 import { type HistoryItem, type JsonNode, MessageHistory } from '../message-formats/index.ts';
 
 export type LogItem =
-  | Exclude<HistoryItem, { kind: 'call' }>
+  | Exclude<HistoryItem, { kind: 'call' | 'content' }>
+  /** `hasNoHook` marks a tool's result for which the client runs no hook. */
+  | (Extract<HistoryItem, { kind: 'content' }> & { hasNoHook?: boolean })
   /** `cwd` is the shell's folder. With `isAutomatic`, the client made the call itself, as it does for an `@` file. */
   | { kind: 'call'; call: ToolCall; cwd?: string; isAutomatic?: boolean }
   /** A person, a hook or the client's own permissions kept a call from running. */
@@ -19,10 +21,14 @@ export interface LogHeader {
 /** How a coding agent logs a session: one JSON row on each line. */
 export interface SessionLogFormat {
   /** The header, if this is a row of this format that says which session its log belongs to. */
-  headerOf(row: JsonNode): LogHeader | undefined;
+  headerOf(row: JsonNode, file: string): LogHeader | undefined;
   createReader(): LogReader;
   /** The files that may be logs of the sub-agents of the session in `file`. */
-  subagentLogs?(file: string): string[];
+  subagentLogs?(file: string, header: LogHeader): string[];
+  /** When a row was written, as text or in milliseconds. The default is its `timestamp`. */
+  timeOf?(row: JsonNode): unknown;
+  /** The client's hooks give no call ids, so a result in the log cannot be matched to the one that a hook gave. */
+  hooksLackCallIds?: true;
 }
 
 /** How every reason for a held call begins. */
