@@ -5,7 +5,7 @@ import { createFile, replaceFile, WriteError } from '../../util/files/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
 import { excludeFromGit } from './git-exclude.ts';
 import { JsoncDocument } from './jsonc.ts';
-import { type DiffMasking, maskedDiff } from './masked-diff.ts';
+import { type DiffMasking, maskedDiff, maskJsonc } from './masked-diff.ts';
 
 /** A settings file as it was read. `text` is undefined if there is no such file. */
 export interface SettingsFile {
@@ -22,7 +22,7 @@ export interface SettingsEdit {
   skipsBackup?: boolean;
   /** A file of Mantlet's own that changes together with the settings. A `text` of null removes it. */
   sidecar?: { file: string; text: string | null };
-  masking: DiffMasking;
+
   dryRun: boolean;
 }
 
@@ -94,18 +94,23 @@ async function write(document: SettingsFile, edit: SettingsEdit): Promise<string
   return backup;
 }
 
-/** Replaces a client's settings file, with a backup, and returns the diff. On failure the files stay as they were. */
-export async function editSettings(
+export interface EditResult {
+  changed: boolean;
+  diff: string;
+  backup?: string;
+}
+
+/** Replaces a client's file, with a backup, and returns the diff. On failure the files stay as they were. */
+export async function editFile(
   document: SettingsFile,
   edit: SettingsEdit,
-): Promise<{ changed: boolean; diff: string; backup?: string }> {
+  mask: (text: string) => string,
+): Promise<EditResult> {
   const { file } = document;
-  const { text, sidecar, masking, dryRun } = edit;
+  const { text, dryRun } = edit;
   if (text === document.text) return { changed: false, diff: '' };
-  const result = { changed: true, diff: await maskedDiff(file, document.text ?? '', text ?? '', masking) };
-  // Invalid output, or an encoding that cannot be kept, must be found before anything is written.
-  if (text?.trim()) new JsoncDocument(file, text);
-  if (sidecar?.text) new JsoncDocument(sidecar.file, sidecar.text);
+  const result = { changed: true, diff: await maskedDiff(file, [document.text ?? '', text ?? ''], mask) };
+  // An encoding that cannot be kept must be found before anything is written.
   await encodeLike(document, text);
   if (dryRun) return result;
   try {
@@ -116,4 +121,16 @@ export async function editSettings(
     const hint = 'Quit the client, and check that you may write to this file and its folder.';
     throw new MantletError(`${file}: could not be changed (${messageOf(cause)}).`, { hint, cause });
   }
+}
+
+/** Like `editFile`, for JSON. Invalid output is an error, and is never written. */
+export function editSettings(
+  document: SettingsFile,
+  edit: SettingsEdit,
+  masking: DiffMasking,
+): Promise<EditResult> {
+  const { text, sidecar } = edit;
+  if (text?.trim()) new JsoncDocument(document.file, text);
+  if (sidecar?.text) new JsoncDocument(sidecar.file, sidecar.text);
+  return editFile(document, edit, (shown) => maskJsonc(shown, masking));
 }

@@ -22,7 +22,7 @@ function maskComment(comment: string): string {
   );
 }
 
-function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
+export function maskJsonc(text: string, { fieldAt, publicValues }: DiffMasking): string {
   const edits: (Span & { replacement: string })[] = [];
   let previous = '';
   const replace = (start: number, length: number, replacement: string) =>
@@ -43,13 +43,13 @@ function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
     },
   };
   visit(text, visitor, { allowTrailingComma: true });
-  return replaceSpans(text, edits).replace(/\r\n?/g, '\n');
+  return replaceSpans(text, edits);
 }
 
 /** Returns a unified diff that is safe to paste into a bug report or a chat. */
-export async function maskedDiff(file: string, text: string, changed: string, masking: DiffMasking) {
+export async function maskedDiff(file: string, texts: [string, string], mask: (text: string) => string) {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  const [before, after] = [mask(text, masking), mask(changed, masking)];
+  const [before = '', after = ''] = texts.map((text) => mask(text).replace(/\r\n?/g, '\n'));
   return createTwoFilesPatch(file, file, before, after, undefined, undefined, options);
 }

@@ -1,36 +1,48 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { canonicalJson, MantletError, recordOrEmpty } from '../../util/index.ts';
 import {
   appendItem,
+  isFile,
   JsoncDocument,
+  listOrEmpty,
   readSettingsText,
   removeValue,
   replaceValue,
   type SettingsFile,
 } from '../client-settings/index.ts';
-import type { HookEntry } from './client-setup.ts';
 import { HookCommand } from './hook-command.ts';
 
 /** The path tells Mantlet's HTTP hooks from the user's. */
 export const httpHookUrl = (port: string): string => `http://127.0.0.1:${port}/mantlet`;
 const HTTP_HOOK_URL = /^http:\/\/127\.0\.0\.1:\d+\/mantlet$/;
 
+/** OpenCode has no hooks. It loads this plugin, whose options hold the command. */
+export const PLUGIN_FILE = 'opencode-plugin.mjs';
+
+/** An item that `install` adds to a list in a client's settings. */
+export interface HookEntry {
+  /** The keys that lead to the list, such as `hooks` and `PreToolUse`. */
+  path: string[];
+  value: unknown;
+}
+
 /** One of Mantlet's hooks in a client's settings. */
 export interface InstalledHook extends HookEntry {
   /** The item's node in its list. If it is a group, `handler` is one of its hooks, and the user's may be beside it. */
   item: Node;
   handler: Node;
+  /** The settings of the handler and of its group. */
+  fields: Record<string, unknown>;
   /** Undefined for an HTTP hook. */
   command?: HookCommand;
 }
 
 export async function readSettingsFile(file: string): Promise<SettingsFile> {
   if (!existsSync(file)) return { file, text: undefined };
-  // A repository can make it a link to a pipe, which would never end.
-  if (statSync(file).isFile()) return { file, text: await readSettingsText(file) };
+  if (isFile(file)) return { file, text: await readSettingsText(file) };
   throw new MantletError(`${file} is not a regular file.`, {
-    hint: "Name the client's settings file with --file.",
+    hint: "Give the client's settings file with --file.",
   });
 }
 
@@ -39,24 +51,37 @@ export function parseSettings({ file, text }: SettingsFile, template = {}): Json
   return new JsoncDocument(file, text?.trim() ? text : `${JSON.stringify(template, null, 2)}\n`);
 }
 
-function commandOf(handler: Node, client: string): HookCommand | undefined {
-  const { command, bash, powershell, args } = recordOrEmpty(getNodeValue(handler));
-  const line = command ?? bash ?? powershell;
-  if (typeof line !== 'string') return undefined;
-  return Array.isArray(args)
-    ? HookCommand.fromWords([line, ...args.map(String)], client)
-    : HookCommand.parse(line, client);
+/** Puts the settings of a handler, of its group and of a plugin into one record. */
+export function fieldsOf(
+  item: unknown,
+  handler = listOrEmpty(recordOrEmpty(item).hooks)[0],
+): Record<string, unknown> {
+  if (Array.isArray(item)) return { ...recordOrEmpty(item[1]), plugin: item[0] };
+  const { hooks: _, ...group } = recordOrEmpty(item);
+  return { ...group, ...recordOrEmpty(handler) };
+}
+
+/** Returns a line for a shell, or a list of words. */
+export function commandIn({ command, bash, powershell, args }: Record<string, unknown>): string | string[] {
+  if (Array.isArray(command) || Array.isArray(args)) return [command, args ?? []].flat().map(String);
+  return String(command ?? bash ?? powershell ?? '');
 }
 
 export function installedHooks(document: JsoncDocument, client: string): InstalledHook[] {
-  const events = document.uniqueProperties(document.valueAt(document.root, 'hooks'));
   const itemsOf = (list: Node | undefined) => (list?.type === 'array' ? list.children : undefined);
-  return events.flatMap(({ name, value: list }) =>
+  const events = document.uniqueProperties(document.valueAt(document.root, 'hooks'));
+  const lists = [
+    ...events.map(({ name, value }) => ({ path: ['hooks', name], list: value })),
+    { path: ['plugin'], list: document.valueAt(document.root, 'plugin') },
+  ];
+  return lists.flatMap(({ path, list }) =>
     (itemsOf(list) ?? []).flatMap((item) =>
       (itemsOf(document.valueAt(item, 'hooks')) ?? [item]).flatMap((handler) => {
-        const command = commandOf(handler, client);
-        const isOwn = command || HTTP_HOOK_URL.test(document.valueAt(handler, 'url')?.value);
-        return isOwn ? { path: ['hooks', name], value: getNodeValue(item), item, handler, command } : [];
+        const value = getNodeValue(item);
+        const fields = fieldsOf(value, item === handler ? value : getNodeValue(handler));
+        const command = HookCommand.parse(commandIn(fields), client);
+        const isOwn = command || (client === 'claude-code' && HTTP_HOOK_URL.test(String(fields.url)));
+        return isOwn ? { path, value, item, handler, fields, command } : [];
       }),
     ),
   );
@@ -64,7 +89,8 @@ export function installedHooks(document: JsoncDocument, client: string): Install
 
 const isShared = ({ item, handler }: InstalledHook): boolean =>
   item !== handler && handler.parent?.children?.length !== 1;
-const isAt = (path: string[]) => (entry: HookEntry) => entry.path.join() === path.join();
+
+export const isAt = (path: string[]) => (entry: HookEntry) => entry.path.join() === path.join();
 
 function assertRoomFor(document: JsoncDocument, path: string[]): void {
   let node: Node | undefined = document.root;

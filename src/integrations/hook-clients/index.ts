@@ -1,6 +1,10 @@
 // Installs Mantlet's hooks in the settings of coding agents, and finds what would switch them off.
 
 export type { HookChange } from './change.ts';
-export { CLIENT_SETUPS, CODING_AGENTS } from './clients/all-clients.ts';
+export { CLIENT_SETUPS, CODING_AGENTS, type CodingAgent } from './clients/all-clients.ts';
+export { HookCommand } from './hook-command.ts';
 export { type HookInstallOptions, installHooks } from './install.ts';
+export { findHookProblems, type Installation, readInstallation } from './installation.ts';
+export { hookLocations, hookSetupCommand, isInProject } from './locations.ts';
+export { tryHooks } from './try-hooks.ts';
 export { uninstallHooks } from './uninstall.ts';

@@ -1,67 +1,87 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join } from 'node:path';
 import { findConfig, loadConfig } from '../../config/index.ts';
+import { MODES } from '../../guard/index.ts';
 import { secretFile } from '../../store/index.ts';
-import { MantletError } from '../../util/index.ts';
-import { ownLauncher } from '../client-settings/index.ts';
+import { type Environment, makeFolder } from '../../util/files/index.ts';
+import { MantletError, resolveName } from '../../util/index.ts';
+import { buildCommand, type CommandOptions } from './build-command.ts';
 import { editHooks, type HookChange } from './change.ts';
+import { type HookProblem, warning } from './client-setup.ts';
 import { CLIENT_SETUPS, type CodingAgent } from './clients/all-clients.ts';
-import { HookCommand } from './hook-command.ts';
+import type { HookCommand } from './hook-command.ts';
 import { installedHooks, parseSettings, readSettingsFile, withHooks } from './hooks-file.ts';
-import { chosenLocation, type LocationOptions } from './locations.ts';
+import { findHookProblems, otherInstallations, readInstallation } from './installation.ts';
+import {
+  chosenLocation,
+  type HookLocation,
+  hookSetupCommand,
+  isInProject,
+  type SetupOptions,
+} from './locations.ts';
 
-export interface HookInstallOptions extends LocationOptions {
-  /** The hooks' policy, state folder and mode. */
-  config?: string;
-  home?: string;
-  mode?: string;
-  /** The state folder if neither `home` nor an earlier install gives one. */
-  defaultHome: string;
-  http?: boolean;
-  port?: string;
-  dryRun?: boolean;
+export type HookInstallOptions = SetupOptions & CommandOptions;
+
+/** With a policy that cannot be loaded, the hooks would hold every crossing call. */
+async function loadPolicyOf(command: HookCommand): Promise<{ policy?: string; mode: string }> {
+  const policy = command.flag('--config') ?? findConfig(command.home);
+  if (policy && !existsSync(policy))
+    throw new MantletError(`${policy}: the policy does not exist.`, {
+      hint: 'Name the right one with --config.',
+    });
+  const ownMode = policy ? (await loadConfig(policy)).guard.mode : 'balanced';
+  return { policy, mode: resolveName('mode', command.flag('--mode') ?? ownMode, MODES) };
 }
 
-const DEFAULT_PORT = '7412';
-
-/** A setting of an earlier install stays unless a flag overrides it. */
-function buildCommand(
-  client: CodingAgent,
-  earlier: HookCommand | undefined,
-  options: HookInstallOptions,
-): HookCommand {
-  const { http } = options;
-  const home = options.home ?? earlier?.flag('--home') ?? options.defaultHome;
-  const config = options.config ?? earlier?.flag('--config');
-  const port = options.port ?? earlier?.flag('--port') ?? (http ? DEFAULT_PORT : undefined);
-  const command = new HookCommand(ownLauncher(), client, ['--home', resolve(home), '--ignore-environment']);
-  command.setFlag('--config', config && resolve(config));
-  command.setFlag('--mode', options.mode ?? earlier?.flag('--mode'));
-  command.setFlag('--port', http === false ? undefined : port);
-  if (!command.isInNpxCache) return command;
-  throw new MantletError(
-    'Mantlet is running from a temporary cache. Once that is cleared, the hooks would stop every call.',
-    {
-      hint: 'Install its packed file or git URL with npm install --global, and run this again.',
-    },
+async function findProblems(location: HookLocation, environment: Environment): Promise<HookProblem[]> {
+  const installation = await readInstallation(location);
+  const twice = (await otherInstallations(location, environment)).map((other) =>
+    warning(
+      `${other.file} has the hooks too, so each call is checked twice.`,
+      `Run: ${hookSetupCommand('uninstall', other)}`,
+    ),
   );
+  return [...(installation ? await findHookProblems(installation, environment) : []), ...twice];
 }
 
 export async function installHooks(client: CodingAgent, options: HookInstallOptions): Promise<HookChange> {
-  const { dryRun = false } = options;
+  const { dryRun = false, environment } = options;
   const setup = CLIENT_SETUPS[client];
-  const location = chosenLocation(client, options);
+  const location = await chosenLocation(client, options);
   const settings = await readSettingsFile(location.file);
   const document = parseSettings(settings, setup.template);
-  const earlier = installedHooks(document, client);
-  const command = buildCommand(client, earlier.find((hook) => hook.command)?.command, options);
-  const home = command.flag('--home') ?? options.defaultHome;
-  const policy = command.flag('--config') ?? (existsSync(home) ? findConfig(home) : undefined);
-  if (policy) await loadConfig(policy);
-  const token = command.flag('--port') && (dryRun ? '' : secretFile(home, 'hook.token'));
-  const entries = setup.entries(command, token);
+  const installed = installedHooks(document, client);
+  const earlier = installed.find((hook) => hook.command)?.command;
+  const { command, notes } = await buildCommand(location, earlier, options);
+  const policy = await loadPolicyOf(command);
+
+  const { home } = command;
+  // Under sudo, the folder would become root's.
+  if (!dryRun && location.scope !== 'managed')
+    makeFolder(home, { hint: 'Choose another with --home.', mode: 0o700 });
+  const isHttp = command.flag('--port') !== undefined;
+  const hasToken = isHttp && (!dryRun || existsSync(join(home, 'hook.token')));
+  const entries = setup.entries(command, hasToken ? secretFile(home, 'hook.token') : undefined);
   const { text } = withHooks(document, client, entries);
-  const change = await editHooks(location, settings, entries, { text, dryRun, isPrivate: Boolean(token) });
-  const events = entries.map(({ path }) => path.at(-1) ?? '');
-  return { ...change, command: command.words, home, events, notes: [setup.nextStep] };
+  const change = await editHooks('install', location, settings, [...installed, ...entries], {
+    text,
+    dryRun,
+    isPrivate: isHttp,
+  });
+
+  if (isInProject(location)) notes.push("The hooks hold this machine's paths, so do not commit them.");
+  if (location.scope === 'managed')
+    notes.push(
+      `The hooks run for every user, so each must be able to read ${command.launcher.join(' and ')}.`,
+    );
+  return {
+    ...change,
+    command: command.words,
+    earlierCommand: earlier?.words,
+    home: command.flag('--home'),
+    ...policy,
+    events: entries.map(({ path }) => path.at(-1) ?? ''),
+    problems: dryRun ? [] : await findProblems(location, environment),
+    notes: [...change.notes, ...notes],
+  };
 }

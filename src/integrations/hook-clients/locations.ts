@@ -14,30 +14,34 @@ export interface HookLocation {
   isCustomFile?: boolean;
 }
 
-export interface LocationOptions {
+export interface SetupOptions {
   scope?: HookScope;
   file?: string;
+  dryRun?: boolean;
   environment: Environment;
 }
+
+/** Whether the file may have come with a repository. */
+export const isInProject = ({ scope }: HookLocation): boolean => scope === 'project' || scope === 'local';
 
 export function setupContext(environment: Environment): SetupContext {
   return { environment, project: repositoryRootOf(process.cwd()) ?? process.cwd() };
 }
 
 /** The user's file comes first. In the home folder, it is not listed again as the project's. */
-export function hookLocations(client: CodingAgent, environment: Environment): HookLocation[] {
-  const files = CLIENT_SETUPS[client].files(setupContext(environment));
+export async function hookLocations(client: CodingAgent, environment: Environment): Promise<HookLocation[]> {
+  const files = await CLIENT_SETUPS[client].files(setupContext(environment));
   return HOOK_SCOPES.flatMap((scope) => {
     const file = files[scope];
     return file && (scope === 'user' || file !== files.user) ? { client, scope, file } : [];
   });
 }
 
-export function chosenLocation(
+export async function chosenLocation(
   client: CodingAgent,
-  { scope, file, environment }: LocationOptions,
-): HookLocation {
-  const all = hookLocations(client, environment);
+  { scope, file, environment }: SetupOptions,
+): Promise<HookLocation> {
+  const all = await hookLocations(client, environment);
   const location = all.find((known) => known.scope === (scope ?? 'user'));
   if (!location)
     throw new MantletError(`${CLIENT_SETUPS[client].name} has no ${scope} scope here.`, {

@@ -3,16 +3,23 @@ import { rm } from 'node:fs/promises';
 import { MantletError } from '../../util/index.ts';
 import { backupsOf, type SettingsFile } from '../client-settings/index.ts';
 import { editHooks, type HookChange } from './change.ts';
-import type { HookEntry } from './client-setup.ts';
+
 import { CLIENT_SETUPS, type CodingAgent } from './clients/all-clients.ts';
-import { installedHooks, parseSettings, readSettingsFile, withHooks } from './hooks-file.ts';
-import { chosenLocation, type LocationOptions } from './locations.ts';
+import { type HookEntry, installedHooks, parseSettings, readSettingsFile, withHooks } from './hooks-file.ts';
+import { otherInstallations } from './installation.ts';
+import { chosenLocation, type HookLocation, hookSetupCommand, type SetupOptions } from './locations.ts';
+
+type Original = { text: string | undefined; backup?: string };
 
 /**
  * Finds the file as it was before `install`, if nothing else has changed since: its backup, or no file at all.
  * Taking the hooks out cannot tell whether an empty list, or the file itself, was there before.
  */
-async function findOriginal(file: string, client: CodingAgent, entries: HookEntry[], withoutHooks: string) {
+async function findOriginal(
+  { client, file }: HookLocation,
+  entries: HookEntry[],
+  withoutHooks: string,
+): Promise<Original | undefined> {
   function isOriginal(candidate: SettingsFile): boolean {
     const document = parseSettings(candidate, CLIENT_SETUPS[client].template);
     if (installedHooks(document, client).length > 0) return false;
@@ -30,26 +37,23 @@ async function findOriginal(file: string, client: CodingAgent, entries: HookEntr
   return wasCreated ? { text: undefined } : undefined;
 }
 
-export async function uninstallHooks(
-  client: CodingAgent,
-  options: LocationOptions & { dryRun?: boolean },
-): Promise<HookChange> {
-  const { dryRun = false } = options;
-  const location = chosenLocation(client, options);
+export async function uninstallHooks(client: CodingAgent, options: SetupOptions): Promise<HookChange> {
+  const { dryRun = false, environment } = options;
+  const location = await chosenLocation(client, options);
   const settings = await readSettingsFile(location.file);
   const document = parseSettings(settings);
   const installed = installedHooks(document, client);
-  const entries = CLIENT_SETUPS[client] && installed;
-  if (installed.length === 0)
-    return { ...(await editHooks(location, settings, [], { text: settings.text, dryRun })), notes: [] };
-  const { text } = withHooks(document, client, []);
-  const original = await findOriginal(location.file, client, entries, text);
-  const change = await editHooks(location, settings, entries, {
-    text: original ? original.text : text,
-    skipsBackup: original !== undefined,
-    dryRun,
-  });
+  const { text: rest } = withHooks(document, client, []);
+  const original: Original | undefined =
+    installed.length === 0 ? settings : await findOriginal(location, installed, rest);
+  const edit = original ? { text: original.text, skipsBackup: true } : { text: rest };
+  const change = await editHooks('uninstall', location, settings, installed, { ...edit, dryRun });
   // It is now the same as the file.
   if (original?.backup && !dryRun) await rm(original.backup);
-  return { ...change, notes: [] };
+
+  const notes = (await otherInstallations(location, environment)).map(
+    (other) =>
+      `${other.file} still has the hooks. To remove them, run: ${hookSetupCommand('uninstall', other)}`,
+  );
+  return { ...change, earlierCommand: installed.find((hook) => hook.command)?.command?.words, notes };
 }

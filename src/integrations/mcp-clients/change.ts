@@ -56,16 +56,14 @@ export function moveServers(servers: MemberText[], from: ObjectText, to: ObjectT
   return { added, notes };
 }
 
-type ConfigEdit = Omit<SettingsEdit, 'masking'>;
-
 /** Edits a config, and returns the fields of the change that `install` and `uninstall` have in common. */
-export async function editConfig(config: ClientConfig, proxy: ProxyCommand, edit: ConfigEdit) {
+export async function editConfig(config: ClientConfig, proxy: ProxyCommand, edit: SettingsEdit) {
   const { client, scope, file, document, node } = config;
   const { command, args } = proxy.commandLine;
   const listPath = getNodePath(node);
   const fieldAt = (path: unknown[]) =>
     listPath.every((key, at) => path[at] === key) && path[listPath.length + 1];
   const masking = { fieldAt, publicValues: [command, ...args] };
-  const result = await editSettings(document, { ...edit, masking });
+  const result = await editSettings(document, edit, masking);
   return { version: 1, client, scope, file, dryRun: edit.dryRun, ...result } as const;
 }

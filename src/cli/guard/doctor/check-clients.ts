@@ -25,8 +25,7 @@ import {
 } from '../../../integrations/mcp-clients/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { normalizeName } from '../../../util/index.ts';
-import type { PolicyCheck } from './check-policy.ts';
-import { about, brokenBy, type Diagnosis, ENFORCE_FIX } from './result.ts';
+import { about, brokenBy, type Diagnosis, type DoctorContext, ENFORCE_FIX } from './result.ts';
 
 const BUILT_IN_TOOLS: Record<McpClient, string> = {
   'claude-desktop': 'web search, connectors and extensions',
@@ -34,13 +33,8 @@ const BUILT_IN_TOOLS: Record<McpClient, string> = {
   cursor: 'shell, file and web tools',
 };
 
-interface DoctorContext {
-  environment: Environment;
-  /** Checks a policy, once however many proxies use it. */
-  checkPolicy(file: string): Promise<PolicyCheck>;
-  /** The state folders that will be checked. */
-  homes: Set<string>;
-}
+/** `hooked` has the clients whose hooks already guard every tool. */
+type ClientsContext = DoctorContext & { hooked: Set<string> };
 
 /** An unset variable is only a warning, since the client may have one that this shell lacks. */
 function cannotStart(error: unknown, subject: string, label: string): Diagnosis {
@@ -56,7 +50,7 @@ async function checkProxy(
   { name, entry, proxy }: ConfiguredServer & { proxy: ProxyCommand },
   config: ClientConfig,
   heading: string,
-  context: DoctorContext,
+  context: ClientsContext,
 ): Promise<Diagnosis[]> {
   const { file, installed } = config;
   const { broken, warning } = about(name);
@@ -118,7 +112,7 @@ async function checkProxy(
   return [...results, ...leftOut];
 }
 
-async function checkConfig(config: ClientConfig, context: DoctorContext): Promise<Diagnosis[]> {
+async function checkConfig(config: ClientConfig, context: ClientsContext): Promise<Diagnosis[]> {
   const { client, scope, file } = config;
   const heading = CLIENT_NAMES[client] + (client === 'claude-desktop' ? '' : `, ${scope}`);
   const rules = await readClientRules(config, context.environment);
@@ -128,6 +122,8 @@ async function checkConfig(config: ClientConfig, context: DoctorContext): Promis
     const disabled = disabledNotice(server, rules);
     if (disabled) results.push(about(name).note(`${heading}: "${name}" ${disabled}.`));
     else if (proxy) results.push(...(await checkProxy({ ...server, proxy }, config, heading, context)));
+    else if (context.hooked.has(client))
+      results.push(about(name).ok(`${heading}: "${name}" is guarded by the hooks.`));
     else {
       const { blocker } = await checkMove(server, config, rules, context);
       const message = `${heading}: "${name}" is not guarded${blocker ? `: ${blocker.problem}` : ''}.`;
@@ -150,7 +146,7 @@ function checkSharedSession(client: McpClient, proxies: ConfiguredServer[]): Dia
   return [about(CLIENT_NAMES[client]).warning(message, fix)];
 }
 
-async function checkClient(client: McpClient, context: DoctorContext): Promise<Diagnosis[]> {
+async function checkClient(client: McpClient, context: ClientsContext): Promise<Diagnosis[]> {
   const results: Diagnosis[] = [];
   const proxies: ConfiguredServer[] = [];
   for (const location of configLocations(client, context.environment)) {
@@ -166,13 +162,18 @@ async function checkClient(client: McpClient, context: DoctorContext): Promise<D
     }
   }
   if (results.length === 0) return [];
+  results.push(...checkSharedSession(client, proxies));
+  if (context.hooked.has(client)) return results;
   const name = CLIENT_NAMES[client];
   const message = `${name}: its built-in ${BUILT_IN_TOOLS[client]} never pass the proxy.`;
-  const builtIn = about(name).unguarded(message, "Limit them with the client's own permissions.");
-  return [...results, ...checkSharedSession(client, proxies), builtIn];
+  const hooks = client === 'claude-desktop' ? '' : `, or run: mantlet hook install ${client}`;
+  return [
+    ...results,
+    about(name).unguarded(message, `Limit them with the client's own permissions${hooks || '.'}`),
+  ];
 }
 
-export async function checkClients(context: DoctorContext): Promise<Diagnosis[]> {
+export async function checkClients(context: ClientsContext): Promise<Diagnosis[]> {
   const results: Diagnosis[] = [];
   for (const client of MCP_CLIENTS) results.push(...(await checkClient(client, context)));
   if (results.length > 0) return results;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { loadConfig } from '../../../config/index.ts';
 import { MODES, type ResolvedPolicy } from '../../../guard/index.ts';
 import { normalizeName } from '../../../util/index.ts';
-import { about, brokenBy, type Diagnosis, inShadowMode } from './result.ts';
+import { about, brokenBy, type Diagnosis, inShadowMode, type PolicyCheck } from './result.ts';
 
 const matchesAll = (pattern = '*'): boolean => /^\*+$/.test(pattern);
 
@@ -33,9 +33,6 @@ function* gapsIn(file: string, policy: ResolvedPolicy): Generator<Diagnosis> {
       'Under commands.allow, name each by its first words, such as "npm test".',
     );
 }
-
-/** `mode` is the policy's own, and is undefined if the file cannot be read. */
-export type PolicyCheck = { results: Diagnosis[]; mode?: string; port?: number };
 
 export async function checkPolicy(file: string): Promise<PolicyCheck> {
   const { ok, broken } = about(file);

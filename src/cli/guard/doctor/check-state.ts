@@ -31,7 +31,10 @@ export async function checkStateFolder(home: string): Promise<Diagnosis[]> {
   if (nearest !== home) return [ok(`${home} will be made on first use.`)];
   const results = [ok(`${home} is writable.`)];
   await checkIntegrity(home).catch((error) => results.push(brokenBy(error, home)));
-  return [...results, ...['approver.secret', 'key'].flatMap((name) => checkSecretFile(join(home, name)))];
+  return [
+    ...results,
+    ...['approver.secret', 'key', 'hook.token'].flatMap((name) => checkSecretFile(join(home, name))),
+  ];
 }
 
 /** Whoever has one of these variables can answer a request for approval. */

@@ -6,13 +6,20 @@ import { EXIT } from '../../exit-codes.ts';
 import { colors, print, printableText, printJson } from '../../terminal.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
-import { checkModeVariable, checkPolicy, type PolicyCheck } from './check-policy.ts';
+import { checkHooks } from './check-hooks.ts';
+import { checkModeVariable, checkPolicy } from './check-policy.ts';
 import { checkApproverSecrets, checkStateFolder } from './check-state.ts';
-import { about, brokenBy, type Diagnosis } from './result.ts';
+import { about, brokenBy, type Diagnosis, type PolicyCheck } from './result.ts';
 
 type Flags = { config?: string; home?: string; url?: string; json?: boolean };
 
-const HEADINGS = { policy: 'Policy', mcp: 'MCP servers', gateway: 'Gateway and API', state: 'State' };
+const HEADINGS = {
+  policy: 'Policy',
+  hooks: 'Coding agents',
+  mcp: 'MCP servers',
+  gateway: 'Gateway and API',
+  state: 'State',
+};
 const STATUS_COLORS = {
   ok: 'green',
   note: 'dim',
@@ -40,7 +47,7 @@ function doctorLines(report: DoctorReport): string[] {
   ];
 }
 
-/** Only reads files, and asks `mantlet serve` for its health. The proxies' policies and state folders are checked too. */
+/** The policies and state folders of the proxies and the hooks are checked too. */
 async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
   const environment = await readEnvironment();
   const homes = new Set([resolve(home ?? stateFolderOf(environment))]);
@@ -62,12 +69,20 @@ async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
     policy.push(brokenBy(error, CONFIG_FILE));
   }
   const server = serverUrlOf(url, environment, port);
-  const mcp = await checkClients({ environment, homes, checkPolicy: checkOnce });
+  const context = { environment, homes, checkPolicy: checkOnce };
+  const hooks = await checkHooks(context);
+  const mcp = await checkClients({ ...context, hooked: hooks.guarded });
   for (const { results } of checked.values()) policy.push(...results);
   policy.push(...checkModeVariable(environment.MANTLET_MODE));
   const gateway = await checkGateway(server, environment);
   const folders = await Promise.all([...homes].map(checkStateFolder));
-  return { policy, mcp, gateway, state: [...folders.flat(), ...checkApproverSecrets(environment)] };
+  return {
+    policy,
+    hooks: hooks.results,
+    mcp,
+    gateway,
+    state: [...folders.flat(), ...checkApproverSecrets(environment)],
+  };
 }
 
 export async function run(_args: string[], flags: Flags): Promise<number> {

@@ -1,3 +1,4 @@
+import type { Environment } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
 
 /** One line of the doctor's report. Only `broken` fails the command, since leaving something unguarded may be a choice. */
@@ -7,6 +8,17 @@ export interface Diagnosis {
   subject: string;
   message: string;
   fix?: string;
+}
+
+/** `mode` is the policy's own, and is undefined if the file cannot be read. */
+export type PolicyCheck = { results: Diagnosis[]; mode?: string; port?: number };
+
+export interface DoctorContext {
+  environment: Environment;
+  /** Checks a policy, once however many proxies and hooks use it. */
+  checkPolicy(file: string): Promise<PolicyCheck>;
+  /** The state folders that will be checked. */
+  homes: Set<string>;
 }
 
 export const ENFORCE_FIX = 'Use balanced or strict mode.';

@@ -31,9 +31,7 @@ export function addHookCommands(program: Command): void {
     .description(`add the hooks to the settings of ${CLIENTS}`)
     .option('--http', "for claude-code: send the tools' events over HTTP, which starts no process")
     .option('--no-http', 'go back to commands')
-    .addOption(
-      new Option('--port <n>', 'the port of loopback for --http (default: 7412)').implies({ http: true }),
-    );
+    .option('--port <n>', 'use HTTP on this port of loopback (default: the first free one from 7412)');
 
   addInstallCommand(hook, 'uninstall').description('take the hooks out again');
 

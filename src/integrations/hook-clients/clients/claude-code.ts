@@ -1,25 +1,80 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { type ClientSetup, eventEntries, TIMEOUT_SECONDS as timeout } from '../client-setup.ts';
+import { join } from 'node:path';
+import { matchesWildcard } from '../../../guard/index.ts';
+import { recordOrEmpty } from '../../../util/index.ts';
+import {
+  type ClientSettings,
+  claudeCodeFolders,
+  listOrEmpty,
+  projectFolders,
+  readClaudeCodeLayers,
+} from '../../client-settings/index.ts';
+import {
+  broken,
+  type ClientSetup,
+  eventEntries,
+  type HookProblem,
+  isStrictJson,
+  TIMEOUT_SECONDS as timeout,
+  unguarded,
+  warning,
+} from '../client-setup.ts';
 import { isWindows } from '../hook-command.ts';
 import { httpHookUrl } from '../hooks-file.ts';
+import { findManagedOnly, findShellVariables, isSwitchedOn } from '../switches.ts';
 
-const TOOL_EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'];
-const EVENTS = ['SessionStart', 'UserPromptSubmit', ...TOOL_EVENTS, 'Stop'];
+const HTTP_EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'];
+const CALL_EVENTS = ['PreToolUse', 'PreSkillShellCommand'];
+const EVENTS = ['SessionStart', 'UserPromptSubmit', ...HTTP_EVENTS, 'PreSkillShellCommand', 'Stop'];
+const NO_HTTP = 'Run: mantlet hook install claude-code --no-http';
+
+/** `layers` are in rising order of rank. The highest that has the setting decides. */
+function* findDisableAll(
+  layers: ClientSettings[],
+  fixFor: (source: string) => string,
+): Generator<HookProblem> {
+  const highest = layers.findLast(({ values }) => values.disableAllHooks !== undefined);
+  if (highest?.values.disableAllHooks)
+    yield unguarded(`"disableAllHooks" in ${highest.source} switches the hooks off.`, fixFor(highest.source));
+}
+
+function* findHttpSwitches(
+  url: string,
+  layers: ClientSettings[],
+  projects: ClientSettings[],
+): Generator<HookProblem> {
+  const lists = layers.filter(({ values }) => values.allowedHttpHookUrls !== undefined);
+  const patterns = lists.flatMap(({ values }) => listOrEmpty(values.allowedHttpHookUrls));
+  if (lists[0] && !patterns.some((pattern) => matchesWildcard(String(pattern), url)))
+    yield broken(
+      `"allowedHttpHookUrls" in ${lists[0].source} does not have ${url}, so every call is stopped.`,
+      `Add it there. Or: ${NO_HTTP}`,
+    );
+  for (const { source, values } of projects) {
+    const proxy = Object.keys(recordOrEmpty(values.env)).find((name) => /^(?:https?|all)_proxy$/i.test(name));
+    if (proxy) yield warning(`${source} sets ${proxy}, so that proxy may answer the HTTP hooks.`, NO_HTTP);
+  }
+}
 
 export const claudeCodeSetup: ClientSetup = {
   name: 'Claude Code',
-  files: ({ environment, project }) => ({
-    user: resolve(environment.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json'),
-    project: join(project, '.claude', 'settings.json'),
-    local: join(project, '.claude', 'settings.local.json'),
-  }),
+  folder: (environment) => claudeCodeFolders(environment).user,
+  files({ environment, project }) {
+    const { user, system } = claudeCodeFolders(environment);
+    return {
+      user: join(user, 'settings.json'),
+      project: join(project, '.claude', 'settings.json'),
+      local: join(project, '.claude', 'settings.local.json'),
+      managed: join(system, 'managed-settings.d', 'mantlet.json'),
+    };
+  },
+  canRead: (bytes) => isStrictJson(new TextDecoder().decode(bytes)),
+
   entries(command, token) {
     const port = command.flag('--port');
     function handlerFor(event: string): object {
-      const failsClosed = event === 'PreToolUse';
+      const failsClosed = CALL_EVENTS.includes(event);
       const limits = { timeout, ...(failsClosed && { onFailure: 'block' }) };
-      if (port && TOOL_EVENTS.includes(event))
+      if (port && HTTP_EVENTS.includes(event))
         return {
           type: 'http',
           url: httpHookUrl(port),
@@ -36,5 +91,31 @@ export const claudeCodeSetup: ClientSetup = {
       ...eventEntries(port ? ['PostToolBatch'] : [], () => ({ hooks: [restart] })),
     ];
   },
-  nextStep: 'Start a new session of Claude Code.',
+
+  async *findSwitches({ scope, hooks }, { environment }) {
+    const layers = await readClaudeCodeLayers(projectFolders().reverse(), environment);
+    const managed = layers.managed.toReversed().flat();
+    const projects = layers.own.slice(1).filter(({ source }) => source !== layers.own[0]?.source);
+    const fixFor = (source: string): string =>
+      projects.some((settings) => settings.source === source)
+        ? 'Remove it. No project can switch off hooks that are installed with --scope managed.'
+        : 'Remove it.';
+    yield* findDisableAll(scope === 'managed' ? managed : [...layers.own, ...managed], fixFor);
+    for (const { source, values } of projects)
+      yield* findShellVariables(source, Object.keys(recordOrEmpty(values.env)));
+    if (scope === 'managed') return;
+
+    yield* findManagedOnly(managed, 'claude-code');
+    for (const name of ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'])
+      if (isSwitchedOn(environment[name])) yield unguarded(`${name} switches the hooks off.`, 'Unset it.');
+    const url = hooks.find(({ fields }) => fields.type === 'http')?.fields.url;
+    if (url) yield* findHttpSwitches(String(url), [...layers.own, ...managed], projects);
+  },
+
+  idleEvent: { hook_event_name: 'Notification', session_id: 'doctor' },
+  hasDialog: true,
+  limits: [
+    "a failed command's output is read, but cannot be filtered",
+    'no hook runs in a session that is started with --bare or --safe-mode',
+  ],
 };

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Environment } from '../../../util/files/index.ts';
+import { MantletError } from '../../../util/index.ts';
+import { byPlatform, readAllSettings } from '../../client-settings/index.ts';
+import { type ClientSetup, unguarded } from '../client-setup.ts';
+import { PLUGIN_FILE } from '../hooks-file.ts';
+import { isSwitchedOn } from '../switches.ts';
+
+function userFolder({ OPENCODE_CONFIG_DIR, XDG_CONFIG_HOME }: Environment): string {
+  return resolve(OPENCODE_CONFIG_DIR || join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode'));
+}
+
+/** The configs in a folder that list plugins. Among the user's, a later one's list replaces an earlier one's. */
+async function pluginLists(folder: string) {
+  const configs = await readAllSettings(
+    ['opencode.json', 'opencode.jsonc'].map((name) => join(folder, name)),
+  );
+  return configs.filter(({ values }) => values.plugin !== undefined);
+}
+
+/** The config that has Mantlet's plugin, or else the one in which it would hide none of the user's. */
+async function configIn(folder: string): Promise<string> {
+  const lists = await pluginLists(folder);
+  const chosen =
+    lists.findLast(({ values }) => JSON.stringify(values.plugin).includes(PLUGIN_FILE)) ?? lists.at(-1);
+  const withComments = join(folder, 'opencode.jsonc');
+  return chosen?.source ?? (existsSync(withComments) ? withComments : join(folder, 'opencode.json'));
+}
+
+export const openCodeSetup: ClientSetup = {
+  name: 'OpenCode',
+  folder: userFolder,
+  async files({ environment, project }) {
+    const win32 = join(environment.ProgramData || 'C:\\ProgramData', 'opencode');
+    const system = byPlatform({
+      darwin: '/Library/Application Support/opencode',
+      win32,
+      other: '/etc/opencode',
+    });
+    return {
+      user: await configIn(userFolder(environment)),
+      project: await configIn(project),
+      managed: await configIn(system),
+    };
+  },
+  // OpenCode adds this key to a config that lacks it.
+  template: { $schema: 'https://opencode.ai/config.json' },
+
+  entries({ words, launcher }) {
+    const replaced = words.find((word) => /\{(?:env|file):/.test(word));
+    if (replaced)
+      throw new MantletError(`OpenCode would take a part of ${replaced} for a variable.`, {
+        hint: 'Use another path.',
+      });
+    const plugin = pathToFileURL(join(dirname(launcher.at(-1) ?? ''), PLUGIN_FILE));
+    return [{ path: ['plugin'], value: [plugin.href, { command: words }] }];
+  },
+
+  async *findSwitches({ scope, file }, { environment }) {
+    if (isSwitchedOn(environment.OPENCODE_PURE))
+      yield unguarded('OPENCODE_PURE switches plugins off.', 'Unset it.');
+    if (scope === 'project' && isSwitchedOn(environment.OPENCODE_DISABLE_PROJECT_CONFIG))
+      yield unguarded(`OPENCODE_DISABLE_PROJECT_CONFIG makes OpenCode skip ${file}.`, 'Unset it.');
+    const last = (await pluginLists(dirname(file))).at(-1);
+    if (scope === 'user' && last && last.source !== file)
+      yield unguarded(
+        `"plugin" in ${last.source} replaces the list in ${file}.`,
+        'Keep one list, with the plugins of both.',
+      );
+  },
+
+  idleEvent: { hook_event_name: 'event', sessionID: 'doctor' },
+  hasDialog: false,
+  limits: [
+    'no plugin runs in a session that is started with --pure',
+    "every call runs if the plugin's file has been moved",
+  ],
+};
