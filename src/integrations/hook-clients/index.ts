@@ -1,7 +1,7 @@
 // Installs Mantlet's hooks in the settings of coding agents, and finds what would switch them off.
 
 export type { HookChange } from './change.ts';
-export { CLIENT_SETUPS, CODING_AGENTS, type CodingAgent } from './clients/all-clients.ts';
+export { CLIENT_SETUPS, SETUP_CLIENTS, type SetupClient } from './clients/all-clients.ts';
 export { HookCommand } from './hook-command.ts';
 export { type HookInstallOptions, installHooks } from './install.ts';
 export { findHookProblems, type Installation, readInstallation } from './installation.ts';

@@ -8,19 +8,19 @@ import { MantletError, resolveName } from '../../util/index.ts';
 import { buildCommand, type CommandOptions } from './build-command.ts';
 import { editHooks, type HookChange } from './change.ts';
 import { type HookProblem, warning } from './client-setup.ts';
-import { CLIENT_SETUPS, type CodingAgent } from './clients/all-clients.ts';
+import { CLIENT_SETUPS, type SetupClient } from './clients/all-clients.ts';
 import type { HookCommand } from './hook-command.ts';
 import { installedHooks, parseSettings, readSettingsFile, withHooks } from './hooks-file.ts';
 import { findHookProblems, otherInstallations, readInstallation } from './installation.ts';
 import {
   chosenLocation,
   type HookLocation,
+  type HookSetupOptions,
   hookSetupCommand,
   isInProject,
-  type SetupOptions,
 } from './locations.ts';
 
-export type HookInstallOptions = SetupOptions & CommandOptions;
+export type HookInstallOptions = HookSetupOptions & CommandOptions;
 
 /** With a policy that cannot be loaded, the hooks would hold every crossing call. */
 async function loadPolicyOf(command: HookCommand): Promise<{ policy?: string; mode: string }> {
@@ -44,7 +44,7 @@ async function findProblems(location: HookLocation, environment: Environment): P
   return [...(installation ? await findHookProblems(installation, environment) : []), ...twice];
 }
 
-export async function installHooks(client: CodingAgent, options: HookInstallOptions): Promise<HookChange> {
+export async function installHooks(client: SetupClient, options: HookInstallOptions): Promise<HookChange> {
   const { dryRun = false, environment } = options;
   const setup = CLIENT_SETUPS[client];
   const location = await chosenLocation(client, options);

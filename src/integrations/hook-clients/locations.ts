@@ -3,18 +3,18 @@ import type { Environment } from '../../util/files/index.ts';
 import { MantletError, quoteForShell } from '../../util/index.ts';
 import { repositoryRootOf } from '../client-settings/index.ts';
 import { HOOK_SCOPES, type HookScope, type SetupContext } from './client-setup.ts';
-import { CLIENT_SETUPS, type CodingAgent } from './clients/all-clients.ts';
+import { CLIENT_SETUPS, type SetupClient } from './clients/all-clients.ts';
 
 /** One file in which a client looks for hooks. */
 export interface HookLocation {
-  client: CodingAgent;
+  client: SetupClient;
   scope: HookScope;
   file: string;
   /** Set if the user named the file with `--file`, and so must name it in later commands. */
   isCustomFile?: boolean;
 }
 
-export interface SetupOptions {
+export interface HookSetupOptions {
   scope?: HookScope;
   file?: string;
   dryRun?: boolean;
@@ -29,7 +29,7 @@ export function setupContext(environment: Environment): SetupContext {
 }
 
 /** The user's file comes first. In the home folder, it is not listed again as the project's. */
-export async function hookLocations(client: CodingAgent, environment: Environment): Promise<HookLocation[]> {
+export async function hookLocations(client: SetupClient, environment: Environment): Promise<HookLocation[]> {
   const files = await CLIENT_SETUPS[client].files(setupContext(environment));
   return HOOK_SCOPES.flatMap((scope) => {
     const file = files[scope];
@@ -38,8 +38,8 @@ export async function hookLocations(client: CodingAgent, environment: Environmen
 }
 
 export async function chosenLocation(
-  client: CodingAgent,
-  { scope, file, environment }: SetupOptions,
+  client: SetupClient,
+  { scope, file, environment }: HookSetupOptions,
 ): Promise<HookLocation> {
   const all = await hookLocations(client, environment);
   const location = all.find((known) => known.scope === (scope ?? 'user'));

@@ -4,10 +4,10 @@ import { MantletError } from '../../util/index.ts';
 import { backupsOf, type SettingsFile } from '../client-settings/index.ts';
 import { editHooks, type HookChange } from './change.ts';
 
-import { CLIENT_SETUPS, type CodingAgent } from './clients/all-clients.ts';
+import { CLIENT_SETUPS, type SetupClient } from './clients/all-clients.ts';
 import { type HookEntry, installedHooks, parseSettings, readSettingsFile, withHooks } from './hooks-file.ts';
 import { otherInstallations } from './installation.ts';
-import { chosenLocation, type HookLocation, hookSetupCommand, type SetupOptions } from './locations.ts';
+import { chosenLocation, type HookLocation, type HookSetupOptions, hookSetupCommand } from './locations.ts';
 
 type Original = { text: string | undefined; backup?: string };
 
@@ -37,7 +37,7 @@ async function findOriginal(
   return wasCreated ? { text: undefined } : undefined;
 }
 
-export async function uninstallHooks(client: CodingAgent, options: SetupOptions): Promise<HookChange> {
+export async function uninstallHooks(client: SetupClient, options: HookSetupOptions): Promise<HookChange> {
   const { dryRun = false, environment } = options;
   const location = await chosenLocation(client, options);
   const settings = await readSettingsFile(location.file);

@@ -7,8 +7,6 @@ import { MODES } from '../../../guard/index.ts';
 import { ownLauncher } from '../../../integrations/client-settings/index.ts';
 import {
   CLIENT_SETUPS,
-  CODING_AGENTS,
-  type CodingAgent,
   findHookProblems,
   type HookCommand,
   hookLocations,
@@ -16,6 +14,8 @@ import {
   type Installation,
   isInProject,
   readInstallation,
+  SETUP_CLIENTS,
+  type SetupClient,
   tryHooks,
 } from '../../../integrations/hook-clients/index.ts';
 import { HookPolicies } from '../../../integrations/hooks/index.ts';
@@ -98,7 +98,7 @@ async function checkInstallation(installation: Installation, context: DoctorCont
   return [ok(message), ...results];
 }
 
-function limitsOf(client: CodingAgent): Diagnosis[] {
+function limitsOf(client: SetupClient): Diagnosis[] {
   const { name, hasDialog, limits } = CLIENT_SETUPS[client];
   const held = hasDialog
     ? 'A held call is put to you in its own dialog.'
@@ -107,7 +107,7 @@ function limitsOf(client: CodingAgent): Diagnosis[] {
 }
 
 /** Reads the shell's variables only. With those of `.env`, a project could pass off its settings as the user's. */
-async function checkClient(client: CodingAgent, context: DoctorContext): Promise<Diagnosis[]> {
+async function checkClient(client: SetupClient, context: DoctorContext): Promise<Diagnosis[]> {
   const { name, folder } = CLIENT_SETUPS[client];
   const results: Diagnosis[] = [];
   const installed: Installation[] = [];
@@ -143,7 +143,7 @@ async function checkClient(client: CodingAgent, context: DoctorContext): Promise
 
 export async function checkHooks(context: DoctorContext): Promise<HooksCheck> {
   const check: HooksCheck = { results: [], guarded: new Set() };
-  for (const client of CODING_AGENTS) {
+  for (const client of SETUP_CLIENTS) {
     const results = await checkClient(client, context);
     check.results.push(...results);
     if (results.some(({ status }) => status === 'ok')) check.guarded.add(client);

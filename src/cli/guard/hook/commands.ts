@@ -16,7 +16,7 @@ function withHookOptions(command: Command): Command {
 function addInstallCommand(hook: Command, action: 'install' | 'uninstall'): Command {
   const scope = new Option('--scope <scope>', 'which of its settings (default: user)');
   return addCommand(hook, `${action} <client>`, async () =>
-    (await import('./install.ts')).installCommand(action),
+    (await import('./install.ts')).hookInstallCommand(action),
   )
     .addOption(scope.choices(['user', 'project', 'local', 'managed']))
     .option('--file <file>', 'edit this settings file instead')

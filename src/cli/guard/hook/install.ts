@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import manifest from '../../../../package.json' with { type: 'json' };
 import {
   CLIENT_SETUPS,
-  CODING_AGENTS,
   type HookChange,
   type HookInstallOptions,
   installHooks,
+  SETUP_CLIENTS,
   uninstallHooks,
 } from '../../../integrations/hook-clients/index.ts';
 import { integerSchema, quoteForShell, resolveName } from '../../../util/index.ts';
@@ -72,9 +72,9 @@ function stopEarlierServer({ client, command, earlierCommand: earlier, dryRun, s
 }
 
 /** Makes the command `hook install` or `hook uninstall`. */
-export function installCommand(action: Action) {
+export function hookInstallCommand(action: Action) {
   async function run([name = '']: string[], flags: Flags): Promise<number> {
-    const client = resolveName('client', name, CODING_AGENTS);
+    const client = resolveName('client', name, SETUP_CLIENTS);
     const port = validateFlag('--port', integerSchema(1, 65_535).optional(), flags.port);
     const edit = action === 'install' ? installHooks : uninstallHooks;
     const change = await edit(client, {

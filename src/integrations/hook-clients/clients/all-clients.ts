@@ -16,5 +16,5 @@ export const CLIENT_SETUPS = {
   cursor: cursorSetup,
 } satisfies Record<string, ClientSetup>;
 
-export type CodingAgent = keyof typeof CLIENT_SETUPS;
-export const CODING_AGENTS = keysOf(CLIENT_SETUPS);
+export type SetupClient = keyof typeof CLIENT_SETUPS;
+export const SETUP_CLIENTS = keysOf(CLIENT_SETUPS);

@@ -72,7 +72,7 @@ export const openCodeSetup: ClientSetup = {
       );
   },
 
-  idleEvent: { hook_event_name: 'event', sessionID: 'doctor' },
+  idleEvent: { event: 'idle' },
   hasDialog: false,
   limits: [
     'no plugin runs in a session that is started with --pure',
