@@ -103,6 +103,8 @@ export function DecisionFeed() {
                 folder:
               </p>
               <CommandLine command="mantlet mcp install claude-code" />
+              <p>Coding agents’ hooks have a state folder of their own, and so their own console:</p>
+              <CommandLine command="mantlet serve --home ~/.mantlet" />
             </Empty>
           )
         }
