@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { report } from './measure.ts';
 
 export const near = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
-export const CLI = near('../dist/cli.mjs');
+export const CLI = near('../dist/cli.cjs');
 
 /** About a kilobyte, and never the same twice. */
 export function ticket(number: number): string {

@@ -45,3 +45,8 @@ export function reportRatio(
 ): void {
   report(name, `${first.toFixed(2)} / ${second.toFixed(2)} ${unit}`, first / second, most);
 }
+
+/** A figure that has no target. */
+export function reportFigure(name: string, value: number, unit: string): void {
+  console.log(`${name.padEnd(66)}${value.toFixed(0).padStart(7)}  ${unit}`);
+}

@@ -1,9 +1,13 @@
 #!/usr/bin/env node
 import manifest from '../../package.json' with { type: 'json' };
-
-const [command, ...args] = process.argv.slice(2);
-const relayEvent = async () => (await import('./guard/hook/relay.ts')).relayEvent(manifest.version, args);
+import { relayEvent } from './guard/hook/relay.ts';
 
 // Scripts ask for the version often, and an agent runs a hook for every call. Loading the parser would double their time.
-if (command === '--version' && args.length === 0) console.log(manifest.version);
-else if (command !== 'hook' || !(await relayEvent())) await (await import('./program.ts')).main();
+async function start([command, ...args]: string[]): Promise<void> {
+  if (command === '--version' && args.length === 0) return console.log(manifest.version);
+  if (command === 'hook') await relayEvent(manifest.version, args);
+  await (await import('./program.ts')).main();
+}
+
+// This file is also built as CommonJS, which has no top-level await.
+void start(process.argv.slice(2));

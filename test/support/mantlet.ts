@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 
-export const CLI = resolve('dist/cli.mjs');
+export const CLI = resolve('dist/cli.cjs');
 
 interface Place {
   cwd: string;

@@ -6,16 +6,9 @@ import manifest from '../../../../package.json' with { type: 'json' };
 import type { HookClient, HookServiceOptions } from '../../../integrations/hooks/index.ts';
 import { makeStateFolder, packageFile } from '../../../util/files/index.ts';
 import { MantletError, oneLineMessage } from '../../../util/index.ts';
-import {
-  askServer,
-  type PrintedReply,
-  printReply,
-  readEvent,
-  type ServerAddress,
-  serverAddress,
-  timeLeft,
-} from './relay.ts';
+import { askServer, type ServerAddress, serverAddress, timeLeft } from './relay.ts';
 import { type HookFlags, hookEnvironment, hookServiceOptions } from './settings.ts';
+import { exitWithReply, readEvent } from './standard-streams.ts';
 
 const RETRY_MS = 10;
 /** A server that ends this often is crashing, perhaps on this very event. */
@@ -57,9 +50,14 @@ async function askOrStart(client: HookClient, address: ServerAddress, start: () 
   throw new MantletError('The hook server did not answer in time.');
 }
 
-async function answerAfterFailure(client: HookClient, options: HookServiceOptions, error: unknown) {
+async function answerAfterFailure(
+  client: HookClient,
+  options: HookServiceOptions,
+  event: Buffer,
+  error: unknown,
+) {
   const { HookService, parsePayload, printedReply } = await import('../../../integrations/hooks/index.ts');
-  const payload = parsePayload(readEvent().toString());
+  const payload = parsePayload(event.toString());
   return printedReply(
     await new HookService(options).answerAfterFailure(client, payload, oneLineMessage(error)),
   );
@@ -70,11 +68,13 @@ export function answerCommand(client: HookClient) {
   async function run(_args: string[], flags: HookFlags): Promise<number> {
     const options = hookServiceOptions(flags, hookEnvironment(flags));
     const address = serverAddress(manifest.version, process.argv.slice(4));
-    const reply: PrintedReply = await askOrStart(client, address, () =>
+    const event = await readEvent().catch((error) => {
+      throw new MantletError(`The event could not be read from standard input: ${oneLineMessage(error)}`);
+    });
+    const reply = await askOrStart(client, address, () =>
       startServer(address.socket, options, flags.port),
-    ).catch((error) => answerAfterFailure(client, options, error));
-    printReply(reply);
-    return reply.exitCode;
+    ).catch((error) => answerAfterFailure(client, options, event, error));
+    return exitWithReply(reply);
   }
   return { run };
 }

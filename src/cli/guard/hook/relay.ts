@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
+import { exitWithReply, type PrintedReply, readEvent } from './standard-streams.ts';
 
 // A command hook starts a process for every event, so this file passes the event to the hook server and loads nothing
 // else. Importing a built-in module would load all of its lazy parts.
-const fs = process.getBuiltinModule('node:fs');
 const net = process.getBuiltinModule('node:net');
 const path = process.getBuiltinModule('node:path');
 
@@ -10,13 +10,9 @@ export const HOOK_CLIENTS = ['claude-code', 'codex'] as const;
 
 /** Less than the limit that `hook install` gives a client, which would let the call run. */
 const TIMEOUT_MS = 25_000;
-export const timeLeft = (): number => TIMEOUT_MS - process.uptime() * 1000;
+export const timeLeft = (): number => Math.max(0, TIMEOUT_MS - process.uptime() * 1000);
 
-export interface PrintedReply {
-  stdout: string;
-  stderr: string;
-  exitCode: number;
-}
+const MAX_SOCKET_PATH_BYTES = 100;
 
 export interface ServerAddress {
   home: string;
@@ -53,8 +49,11 @@ export function serverAddress(version: string, args: string[]): ServerAddress {
   return { home, socket: process.platform === 'win32' ? `\\\\.\\pipe\\mantlet-${name}` : name };
 }
 
-/** A socket's path is limited to about 100 bytes, so it is opened from inside its folder. */
+/** A socket's path is limited to about 100 bytes, so a longer one is opened from inside its folder. */
 export function connectTo({ home, socket }: ServerAddress): Socket {
+  if (process.platform === 'win32') return net.connect(socket);
+  const fullPath = path.join(home, socket);
+  if (Buffer.byteLength(fullPath) <= MAX_SOCKET_PATH_BYTES) return net.connect(fullPath);
   const folder = process.cwd();
   process.chdir(home);
   try {
@@ -64,42 +63,30 @@ export function connectTo({ home, socket }: ServerAddress): Socket {
   }
 }
 
-let input: Buffer | undefined;
-
-/** The event on standard input, which is kept for another attempt. */
-export function readEvent(): Buffer {
-  input ??= fs.readFileSync(0);
-  return input;
-}
-
 /** Rejects if no server answers in time. */
-export function askServer(address: ServerAddress, client: string): Promise<PrintedReply> {
-  return new Promise<string>((resolve, reject) => {
-    const event = readEvent();
-    const chunks: Buffer[] = [];
+export async function askServer(address: ServerAddress, client: string): Promise<PrintedReply> {
+  const chunks: Buffer[] = [];
+  await new Promise((resolve, reject) => {
     const socket = connectTo(address);
-    socket.setTimeout(Math.max(1, timeLeft()), () => socket.destroy(new Error('timeout')));
-    socket.on('error', reject);
+    async function send(): Promise<void> {
+      const event = await readEvent();
+      socket.write(Buffer.concat([Buffer.from(`${client} ${event.length}\n`), event]));
+    }
+    setTimeout(() => socket.destroy(new Error('timeout')), timeLeft()).unref();
+    // A mistyped flag names no server, and must be reported without waiting for input.
+    socket.on('connect', () => send().catch((error) => socket.destroy(error)));
     socket.on('data', (chunk) => chunks.push(chunk));
-    socket.on('end', () => resolve(Buffer.concat(chunks).toString()));
-    socket.write(Buffer.concat([Buffer.from(`${client} ${event.length}\n`), event]));
-  }).then((reply) => JSON.parse(reply));
+    socket.on('end', resolve).on('error', reject);
+  });
+  return JSON.parse(Buffer.concat(chunks).toString());
 }
 
-export function printReply({ stdout, stderr, exitCode }: PrintedReply): void {
-  process.exitCode = exitCode;
-  if (stderr) process.stderr.write(stderr);
-  process.stdout.write(stdout);
-}
-
-/** Answers `mantlet hook CLIENT` through a running server. Returns false if the whole command must run instead. */
-export async function relayEvent(version: string, [client = '', ...args]: string[]): Promise<boolean> {
-  const isEvent =
-    (HOOK_CLIENTS as readonly string[]).includes(client) && !/(?:^| )(?:-h|--help)/.test(args.join(' '));
+/** Answers `mantlet hook CLIENT` through a running server, and exits. It returns if the whole command must run. */
+export async function relayEvent(version: string, [client = '', ...args]: string[]): Promise<void> {
+  if (!(HOOK_CLIENTS as readonly string[]).includes(client)) return;
   try {
-    if (isEvent) printReply(await askServer(serverAddress(version, args), client));
-    return isEvent;
+    await exitWithReply(await askServer(serverAddress(version, args), client));
   } catch {
-    return false;
+    // The whole command starts a server, or says what is wrong.
   }
 }
