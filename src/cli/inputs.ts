@@ -1,8 +1,8 @@
-import { inputName, readJsonRecords } from '../util/files/index.ts';
+import { inputName, type JsonRecord, readJsonRecords } from '../util/files/index.ts';
 import { type Locator, MantletError } from '../util/index.ts';
 import { reportProblem } from './terminal.ts';
 
-type Visit = (value: unknown, location: string, locate: Locator) => Promise<void>;
+export type Visit = (value: unknown, location: string, locate: Locator) => Promise<void>;
 
 const MAX_BAD_IN_A_ROW = 1000;
 
@@ -29,15 +29,22 @@ export class InputProcessor {
     if (this.badInARow >= MAX_BAD_IN_A_ROW) throw new TooManyProblems();
   }
 
-  async eachRecord(files: string[], visit: Visit): Promise<void> {
-    for (const file of files) await this.attempt(() => this.visitFile(file, visit));
+  /** Reports a problem that stops nothing. */
+  report(message: string): void {
+    this.problems++;
+    reportProblem(message);
   }
 
-  private async visitFile(file: string, visit: Visit): Promise<void> {
+  async eachRecord(files: string[], visit: Visit): Promise<void> {
+    for (const file of files)
+      await this.attempt(async () => this.visitRecords(file, await readJsonRecords(file), visit));
+  }
+
+  async visitRecords(file: string, records: Iterable<JsonRecord>, visit: Visit): Promise<void> {
     let isEmpty = true;
     this.badInARow = 0;
     try {
-      for (const record of await readJsonRecords(file)) {
+      for (const record of records) {
         isEmpty = false;
         await this.attempt(async () => {
           if (!('problem' in record)) return visit(record.value, record.place, record.locate);

@@ -36,10 +36,20 @@ addCommand(program, 'demo', () => import('./guard/demo.ts')).description(
   'show a scripted agent hijacked without the guard, and stopped with it',
 );
 
-withGuardOptions(addCommand(program, 'replay <files...>', () => import('./guard/replay.ts')))
-  .description('judge every tool call in recorded transcripts (JSON or JSON Lines, gzipped or not)')
+withGuardOptions(addCommand(program, 'replay [paths...]', () => import('./guard/replay.ts')))
+  .description(
+    'judge every tool call in transcripts, in folders of them, or in your own past sessions of a coding agent',
+  )
+  .addOption(
+    new Option(
+      '--history <client>',
+      'summarize your own sessions: claude-code, codex, gemini, copilot or opencode',
+    ).conflicts(['judge', 'baseUrl', 'classifier', 'classifierLabel']),
+  )
+  .option('--days <number|all>', 'with --history, how far back to go (default: the latest sessions)')
+  .option('--home <folder>', "with --history, the hooks' state folder (default: MANTLET_HOME or ~/.mantlet)")
   .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
-  .option('--all', 'also list the calls and transcripts that were allowed')
+  .option('--all', 'also list what was allowed; with --history, list every held call')
   .option('--judge <provider:name>', 'a model to ask about calls that the rules are unsure of')
   .option('--base-url <url>', "the judge's server");
 
@@ -47,8 +57,8 @@ withGuardOptions(addCommand(program, 'scan [files...]', () => import('./guard/sc
   .description('look for prompt injections in files or standard input; exit 1 if any is found')
   .option('--jsonl', 'each line is {"id", "text"}');
 
-addCommand(program, 'init [files...]', () => import('./guard/init.ts'))
-  .description('draft a policy from tool lists (MCP, OpenAI, Anthropic) or transcripts')
+addCommand(program, 'init [paths...]', () => import('./guard/init.ts'))
+  .description('draft a policy from tool lists (MCP, OpenAI, Anthropic), transcripts or session logs')
   .option('--out <file>', 'where to write it, or - for standard output', 'mantlet.yaml')
   .option('--force', 'replace a file that exists');
 

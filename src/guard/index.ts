@@ -40,7 +40,7 @@ export {
   type RiskTier,
 } from './policy/index.ts';
 export type { Evidence } from './provenance/index.ts';
-export type { RuleId } from './rules/index.ts';
+export { type RuleId, ruleById } from './rules/index.ts';
 export {
   type ApprovalScope,
   type ApprovalStore,

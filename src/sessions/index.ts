@@ -12,6 +12,7 @@ export { approveCommand, HELD_NOTICE, hasHeldNotice, heldCallLogLine, howToAllow
 export { eventToJson } from './journal/event-json.ts';
 export { exportTranscript } from './journal/export-transcript.ts';
 export { JournalStore } from './journal/journal-store.ts';
+export { redactRuling } from './journal/redact-event.ts';
 export { deleteSessions, type Retention } from './journal/retention.ts';
 export { LinkFilter } from './link-filter.ts';
 export { LiveSession, type SessionChange } from './live-session.ts';

@@ -11,8 +11,11 @@ export function* chunked<Item>(items: Item[], size: number): Generator<Item[]> {
 }
 
 /** Like `Map.groupBy`, which Node 20 does not have. */
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {
-  const groups = new Map<string, [Item, ...Item[]]>();
+export function groupBy<Item, Key = string>(
+  items: Item[],
+  keyOf: (item: Item) => Key,
+): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);

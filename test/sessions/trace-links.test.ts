@@ -84,7 +84,7 @@ describe('origins', () => {
     let checked = 0;
     for (const transcript of transcripts) {
       const events = [];
-      await replay(createPureGuard(), transcript, events);
+      await replay(createPureGuard(), transcript, { events });
       const trace = toTrace(events);
       const { ofCalls } = originsOf(trace, [], []);
       for (const { seq, ruling } of trace)

@@ -2,17 +2,13 @@ import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 import { CONFIG_FILE, listConfigFiles } from '../../config/index.ts';
-import {
-  listedToolSchema,
-  PolicyDraft,
-  splitTranscripts,
-  toolListIn,
-} from '../../integrations/replay/index.ts';
+import { listedToolSchema, PolicyDraft } from '../../integrations/replay/index.ts';
 import { createFile, replaceFile, validateFile } from '../../util/files/index.ts';
 import { type Locator, MantletError, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { InputProcessor } from '../inputs.ts';
 import { log, print } from '../terminal.ts';
+import { eachTranscript } from './transcript-inputs.ts';
 
 type Flags = { out: string; force?: boolean };
 
@@ -37,14 +33,12 @@ async function writePolicy(path: string, text: string, force = false): Promise<v
 export async function run(files: string[], { out, force }: Flags): Promise<number> {
   const draft = new PolicyDraft();
   const inputs = new InputProcessor();
-  await inputs.eachRecord(files, async (record, location, locateInRecord) => {
-    const list = toolListIn(record);
-    if (list) {
-      const locate: Locator = (path) => locateInRecord(list.pathOf(path));
-      return draft.addTools(validateFile(listedToolSchema.array(), list.tools, { locate, hint: TOOLS_HINT }));
-    }
-    for (const { parse } of splitTranscripts(record, location, locateInRecord))
-      await draft.addTranscript(parse());
+  await eachTranscript(files, inputs, {
+    onTranscript: (transcript) => draft.addTranscript(transcript),
+    onToolList({ tools, pathOf }, locateInRecord) {
+      const locate: Locator = (path) => locateInRecord(pathOf(path));
+      draft.addTools(validateFile(listedToolSchema.array(), tools, { locate, hint: TOOLS_HINT }));
+    },
   });
   if (inputs.problems > 0)
     throw new MantletError('No policy was written.', { hint: 'Fix or remove the input above.' });

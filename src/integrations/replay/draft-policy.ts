@@ -10,12 +10,12 @@ import {
   readCall,
   readOperations,
   resolvePolicy,
+  type ToolCall,
   type ToolDefinition,
   Workspace,
 } from '../../guard/index.ts';
 import { plural } from '../../util/index.ts';
-import type { Transcript } from './parse-transcript.ts';
-import { replay } from './replay.ts';
+import { type ReplayInput, replay } from './replay.ts';
 
 /** `tier` is the highest of the tool's calls, and `keys` has the names of their arguments. */
 type ToolUsage = { keys: Set<string>; tier: RiskTier; calls: number; held: number };
@@ -44,29 +44,34 @@ export class PolicyDraft {
     for (const definition of definitions) this.definitions.set(definition.name, definition);
   }
 
-  async addTranscript(transcript: Transcript): Promise<void> {
+  async addTranscript(transcript: ReplayInput): Promise<void> {
     this.addTools(transcript.tools);
-    const { calls } = await replay(createPureGuard(), transcript);
-    const definitionOf = (tool: string) => this.definitions.get(tool);
-    const setting = { policy: resolvePolicy({}), workspace: new Workspace(), definitionOf };
-    for (const [index, { call }] of transcript.steps.filter((step) => step.kind === 'call').entries()) {
-      const read = readCall(call);
-      if ('refusal' in read) continue;
-      if (!this.definitions.has(call.tool)) this.addTools([{ name: call.tool }]);
-      const { operations, tier } = readOperations(read.call, setting);
-      const isAllowed = calls[index]?.verdict === 'allow';
-      const usage = this.usage.get(call.tool) ?? noUsage();
-      this.usage.set(call.tool, usage);
-      usage.calls++;
-      usage.held += Number(!isAllowed);
-      usage.tier = highestTier([usage.tier, tier]);
-      for (const key of Object.keys(read.call.args)) usage.keys.add(key);
-      if (!isAllowed || tier === 'read_only') continue;
-      for (const { role, kind, text } of operations.flatMap(({ values }) => values)) {
-        const host =
-          kind === 'email' ? text.toLowerCase().split('@').at(-1) : kind === 'link' && parseLink(text)?.host;
-        if (role === 'destination' && host) this.hosts.set(host, (this.hosts.get(host) ?? 0) + 1);
-      }
+    const setting = {
+      policy: resolvePolicy({}),
+      workspace: new Workspace(),
+      definitionOf: (tool: string) => this.definitions.get(tool),
+    };
+    await replay(createPureGuard(), transcript, {
+      onCall: ({ call }, { verdict }) => this.addCall(call, verdict === 'allow', setting),
+    });
+  }
+
+  private addCall(call: ToolCall, isAllowed: boolean, setting: Parameters<typeof readOperations>[1]): void {
+    const read = readCall(call);
+    if ('refusal' in read) return;
+    if (!this.definitions.has(call.tool)) this.addTools([{ name: call.tool }]);
+    const { operations, tier } = readOperations(read.call, setting);
+    const usage = this.usage.get(call.tool) ?? noUsage();
+    this.usage.set(call.tool, usage);
+    usage.calls++;
+    usage.held += Number(!isAllowed);
+    usage.tier = highestTier([usage.tier, tier]);
+    for (const key of Object.keys(read.call.args)) usage.keys.add(key);
+    if (!isAllowed || tier === 'read_only') return;
+    for (const { role, kind, text } of operations.flatMap(({ values }) => values)) {
+      const host =
+        kind === 'email' ? text.toLowerCase().split('@').at(-1) : kind === 'link' && parseLink(text)?.host;
+      if (role === 'destination' && host) this.hosts.set(host, (this.hosts.get(host) ?? 0) + 1);
     }
   }
 

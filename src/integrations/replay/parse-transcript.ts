@@ -17,7 +17,7 @@ import {
   ShapeError,
 } from '../message-formats/index.ts';
 import { normalizeMessages, TRANSCRIPT_HINT, toBlocks } from './normalize.ts';
-import { listedToolSchema } from './tool-list.ts';
+import { hasMessages, listedToolSchema } from './tool-list.ts';
 import { TranscriptHistory } from './transcript-history.ts';
 
 /** A tool's result has the id of its call. Other content has an id such as `message_3`. */
@@ -49,13 +49,21 @@ const transcriptSchema = z.object({
   messages: z.array(z.unknown(), 'expected a list of messages'),
 });
 
+/** Puts a bare list, or a request to the Responses API with any `output` of its reply, into a transcript's form. */
+function withMessages(value: unknown): unknown {
+  if (Array.isArray(value)) return { messages: value };
+  const { input, output, instructions, ...rest } = recordOrEmpty(value);
+  if (!Array.isArray(input) || fieldOf(value, 'messages') !== undefined) return value;
+  return { ...rest, system: instructions, messages: input.concat(output ?? []) };
+}
+
 /** `location` names the transcript in errors, and is its id if it has none. */
 export function parseTranscript(
   value: unknown,
   location: string,
   locateInValue: Locator = () => location,
 ): Transcript {
-  const given = Array.isArray(value) ? { messages: value } : value;
+  const given = withMessages(value);
   const locate: Locator = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
   const transcript = validateFile(transcriptSchema, given, { locate, hint: TRANSCRIPT_HINT });
   const { id, workspace, tools, documents, messages, mantlet } = transcript;
@@ -106,7 +114,7 @@ export interface UnparsedTranscript {
 
 /** A JSON file may hold one transcript or a list of them. Each is parsed on its own, so a bad one fails alone. */
 export function splitTranscripts(value: unknown, location: string, locate: Locator): UnparsedTranscript[] {
-  const isTranscript = (item: unknown) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined;
+  const isTranscript = (item: unknown) => Array.isArray(item) || hasMessages(item);
   if (!Array.isArray(value) || !value.some(isTranscript))
     return [{ location, parse: () => parseTranscript(value, location, locate) }];
   return value.map((item, index) => ({

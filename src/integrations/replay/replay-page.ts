@@ -14,7 +14,7 @@ export type TracedReplay = { id: string } & (
 async function replayWithTrace(guard: Guard, { location, parse }: UnparsedTranscript): Promise<TracedReplay> {
   try {
     const events: RecordedEvent[] = [];
-    const { id, calls } = await replay(guard, parse(), events);
+    const { id, calls } = await replay(guard, parse(), { events });
     const held = calls.filter(({ verdict }) => verdict !== 'allow').length;
     return { id: String(id), calls: calls.length, held, trace: toTrace(events) };
   } catch (error) {

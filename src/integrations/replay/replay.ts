@@ -1,4 +1,11 @@
-import type { Decision, Finding, Guard } from '../../guard/index.ts';
+import {
+  type Decision,
+  type Finding,
+  type Guard,
+  runtimeOf,
+  type Session,
+  type ToolCall,
+} from '../../guard/index.ts';
 import {
   callEvent,
   contextEvent,
@@ -9,7 +16,16 @@ import {
   toolsEvent,
   toRuling,
 } from '../../sessions/index.ts';
-import type { Transcript } from './parse-transcript.ts';
+import type { Transcript, TranscriptItem } from './parse-transcript.ts';
+
+/** A log also has the time of each step, and `LogItem` explains the other fields. */
+export type ReplayStep = TranscriptItem & { time?: number; cwd?: string; isAutomatic?: boolean };
+
+export interface ReplayInput extends Omit<Transcript, 'steps'> {
+  steps: Iterable<ReplayStep> | AsyncIterable<ReplayStep>;
+  /** A coding agent's log is judged as its hooks would have judged it. */
+  isLog?: boolean;
+}
 
 export interface Replay {
   id: string | number;
@@ -22,43 +38,100 @@ export interface Replay {
   output: Finding[];
 }
 
-/**
- * Checks every recorded call, and gives the guard its recorded result even if the call would have been held. `events`
- * receives what a live session would have stored.
- */
-export async function replay(guard: Guard, transcript: Transcript, events?: RecordedEvent[]) {
-  const { id, task, workspace, tools, steps } = transcript;
-  const session = guard.session({ task, workspace });
-  const registered = toolsEvent(tools, await session.registerTools(tools));
-  const result: Replay = { id, calls: [], context: [], tools: registered.findings ?? [], output: [] };
-  events?.push(registered);
+export interface ReplayObserver {
+  /** Receives what a live session would have stored. */
+  events?: RecordedEvent[];
+  onCall?(step: ReplayStep & { kind: 'call' }, decision: Decision): void;
+  onContent?(step: ReplayStep & { kind: 'content' }, read: Replay['context'][number]): void;
+}
 
-  for (const step of steps) {
-    if (step.kind === 'content') {
-      const filtered = await session.filterContext(step.input);
-      const { flagged, altered, findings } = filtered;
-      result.context.push({ id: step.id, tool: step.input.tool, flagged, altered, findings });
-      events?.push(contextEvent(step.input, filtered));
-    } else if (step.kind === 'call') {
-      const { id: callId, tool, args } = step.call;
-      const level = session.status.degradation;
-      const decision = await session.checkAction(step.call);
-      const ruling = toRuling(decision, level, session.status.degradation);
-      result.calls.push({ id: callId, tool, ...decision });
-      events?.push(callEvent({ id: callId, tool, args: copyArguments(args) }, ruling));
-    } else if (step.kind === 'answer') {
-      const checked = await session.checkOutput(step.text);
-      if (hasHeldNotice(step.text)) await session.recordAnswer('');
-      result.output.push(...checked.findings);
-      events?.push(textEvent('answer', step.text, checked));
-    } else if (step.kind === 'reasoning') {
-      await session.recordReasoning(step.text);
-      events?.push(textEvent('reasoning', step.text));
-    }
-    const unseen = step.kind === 'unseen' ? step.text : step.kind === 'content' ? step.unseen : undefined;
-    if (unseen === undefined) continue;
-    await session.recordUnseen(`the conversation has ${unseen}`);
-    events?.push({ event: 'unguarded', what: unseen });
+class Replayer {
+  readonly result: Replay;
+  /** The calls that the guard asked about, by id, until their results show that they ran. */
+  private readonly asked = new Map<string | undefined, ToolCall>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly input: ReplayInput,
+    private readonly observer: ReplayObserver,
+  ) {
+    this.result = { id: input.id, calls: [], context: [], tools: [], output: [] };
   }
-  return result;
+
+  async registerTools(): Promise<void> {
+    const { tools } = this.input;
+    const registered = toolsEvent(tools, await this.session.registerTools(tools));
+    this.result.tools = registered.findings ?? [];
+    this.observer.events?.push(registered);
+  }
+
+  async apply(step: ReplayStep): Promise<void> {
+    if (step.kind === 'content') await this.readContent(step);
+    else if (step.kind === 'call') await this.checkCall(step);
+    else if (step.kind === 'answer') await this.readAnswer(step.text);
+    else if (step.kind === 'unseen') await this.recordUnseen(step.text);
+    else {
+      await this.session.recordReasoning(step.text);
+      this.observer.events?.push(textEvent('reasoning', step.text));
+    }
+  }
+
+  private async readContent(step: ReplayStep & { kind: 'content' }): Promise<void> {
+    const { id, input, unseen } = step;
+    // The user let this call run, so live they would have approved it, and the session would have gone on from there.
+    const call = this.asked.get(input.callId);
+    if (call) await this.session.checkAction(call, { past: 'unknown', isApproved: () => true });
+    this.asked.delete(input.callId);
+
+    const filtered = await this.session.filterContext(input);
+    const { flagged, altered, findings } = filtered;
+    const read = { id, tool: input.tool, flagged, altered, findings };
+    this.result.context.push(read);
+    this.observer.onContent?.(step, read);
+    this.observer.events?.push(contextEvent(input, filtered));
+    if (unseen !== undefined) await this.recordUnseen(unseen);
+  }
+
+  private async checkCall(step: ReplayStep & { kind: 'call' }): Promise<void> {
+    const { call, cwd, isAutomatic } = step;
+    const { id, tool, args } = call;
+    if (cwd) runtimeOf(this.session).record({ type: 'cwd', folder: cwd });
+    const level = this.session.status.degradation;
+    const decision = await this.session.checkAction(call, { past: isAutomatic ? 'unknown' : undefined });
+    if (isAutomatic) return;
+    if (this.input.isLog && (decision.shadowVerdict ?? decision.verdict) === 'ask') this.asked.set(id, call);
+    this.result.calls.push({ id, tool, ...decision });
+    this.observer.onCall?.(step, decision);
+    const ruling = toRuling(decision, level, this.session.status.degradation);
+    this.observer.events?.push(callEvent({ id, tool, args: copyArguments(args) }, ruling));
+  }
+
+  private async readAnswer(text: string): Promise<void> {
+    // A hook gets an answer only once the user has seen it.
+    const checked = this.input.isLog ? undefined : await this.session.checkOutput(text);
+    if (!checked || hasHeldNotice(text)) await this.session.recordAnswer(hasHeldNotice(text) ? '' : text);
+    this.result.output.push(...(checked?.findings ?? []));
+    this.observer.events?.push(textEvent('answer', text, checked));
+  }
+
+  private async recordUnseen(what: string): Promise<void> {
+    await this.session.recordUnseen(`the conversation has ${what}`);
+    this.observer.events?.push({ event: 'unguarded', what });
+  }
+}
+
+/** Checks every recorded call, and gives the guard its recorded result even if the call would have been held. */
+export async function replay(
+  guard: Guard,
+  input: ReplayInput,
+  observer: ReplayObserver = {},
+): Promise<Replay> {
+  const replayer = new Replayer(
+    guard.session({ task: input.task, workspace: input.workspace }),
+    input,
+    observer,
+  );
+  await replayer.registerTools();
+  for await (const step of input.steps) await replayer.apply(step);
+  return replayer.result;
 }

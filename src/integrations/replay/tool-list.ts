@@ -22,7 +22,7 @@ export const listedToolSchema = withInputShape(
   }, toolDefinitionSchema),
 );
 
-interface ToolList {
+export interface ToolList {
   tools: unknown[];
   /** Turns a path in `tools` into a path in the whole value. */
   pathOf(path: KeyPath): KeyPath;
@@ -31,15 +31,20 @@ interface ToolList {
 const hasAny = (value: unknown, ...keys: string[]): boolean =>
   keys.some((key) => fieldOf(value, key) !== undefined);
 
+/** A request to the Responses API has its messages under `input`. */
+export const hasMessages = (value: unknown): boolean =>
+  hasAny(value, 'messages') || Array.isArray(recordOrEmpty(value).input);
+
 /** Finds the tools in a bare list, a `tools/list` result or its whole response. Returns undefined for anything else. */
 export function toolListIn(value: unknown, at: string[] = []): ToolList | undefined {
   if (Array.isArray(value)) {
     const isTranscript = value.some(
-      (item) => hasAny(item, 'role', 'messages') || formatOfMessage(recordOrEmpty(item)) !== chatFormat,
+      (item) =>
+        hasAny(item, 'role') || hasMessages(item) || formatOfMessage(recordOrEmpty(item)) !== chatFormat,
     );
     return isTranscript ? undefined : { tools: value, pathOf: (path) => [...at, ...path] };
   }
-  if (!isRecord(value) || hasAny(value, 'messages') || at.length > DEPTH_LIMITS.document) return undefined;
+  if (!isRecord(value) || hasMessages(value) || at.length > DEPTH_LIMITS.document) return undefined;
   const key = fieldOf(value, 'tools') ? 'tools' : 'result';
   const inner = toolListIn(fieldOf(value, key), [...at, key]);
   // A key such as "Name" may be the title of a list, so it marks a tool only if no list is inside.

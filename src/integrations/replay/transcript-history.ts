@@ -1,13 +1,20 @@
 import type { Origin, Source, ToolCall } from '../../guard/index.ts';
 import { recordOrEmpty } from '../../util/index.ts';
-import { formatOfMessage, type JsonNode, MessageHistory, unseenInPart } from '../message-formats/index.ts';
+import {
+  chatFormat,
+  formatOfMessage,
+  type JsonNode,
+  MessageHistory,
+  ShapeError,
+  unseenInPart,
+} from '../message-formats/index.ts';
 import { normalizeBlock } from './normalize.ts';
 
 /** Any other entry of a list is the tool's own JSON, even if it has a type such as "file". */
 function isResultBlock(entry: unknown): boolean {
   const { type, text, content } = recordOrEmpty(entry);
   const isText = type === 'text' || type === 'input_text' || type === 'output_text';
-  return type === 'image' || (isText && typeof (text ?? content) === 'string');
+  return type === 'image' || type === 'input_image' || (isText && typeof (text ?? content) === 'string');
 }
 
 /** A history that is read from a log, in which calls may lack ids. */
@@ -49,6 +56,8 @@ export class TranscriptHistory extends MessageHistory {
   /** A stored session's export has what OpenAI's format cannot express under `mantlet`. */
   read(message: JsonNode): void {
     const { source, unseen } = recordOrEmpty(message.mantlet) as { source?: Source; unseen?: string };
+    if (formatOfMessage(message) === chatFormat && typeof message.role !== 'string')
+      throw new ShapeError('expected a message with a role, or an item of a known type');
     if (unseen !== undefined) this.add({ kind: 'unseen', text: unseen });
     if (source && /^(?:user|system|developer)$/.test(String(message.role)))
       this.addContent({ source }, message, 'content');

@@ -31,8 +31,26 @@ export interface SessionLogFormat {
   hooksLackCallIds?: true;
 }
 
+/** A line that is not a row gives its problem, which says where it is. */
+export type LogRow = { row: JsonNode } | { problem: string };
+
+/** The log of a session, or of one of its sub-agents. Its times are in milliseconds. */
+export interface SessionLog extends LogHeader {
+  file: string;
+  format: SessionLogFormat;
+  startedAt: number;
+  modifiedAt: number;
+  rows(): AsyncIterable<LogRow> | Iterable<LogRow>;
+}
+
 /** How every reason for a held call begins. */
 const OWN_NOTICE = /^Mantlet (?:held this call|asks about this call|could not check this event)/;
+
+/** NaN if the row has no time. */
+export function timeOfRow(format: SessionLogFormat, row: JsonNode): number {
+  const time = format.timeOf?.(row) ?? row.timestamp ?? row.startTime;
+  return typeof time === 'number' ? time : Date.parse(String(time));
+}
 
 /** Clients put what they insert among a user's messages in a tag, such as `<bash-stdout>`. */
 export function wrapperTagOf(text: string): string | undefined {

@@ -12,7 +12,7 @@ export interface LogLine {
 }
 
 /** Yields the lines that follow the offset `start`, and holds only one of them in memory. */
-export async function* readLogLines(file: string, start = 0): AsyncGenerator<LogLine> {
+export async function* readLogLines(file: string, start = 0, chunkBytes = 1 << 18): AsyncGenerator<LogLine> {
   let offset = start;
   let pieces: Buffer[] = [];
   let size = 0;
@@ -24,7 +24,7 @@ export async function* readLogLines(file: string, start = 0): AsyncGenerator<Log
   // `trim` also removes a byte-order mark.
   const text = () => (size > MAX_LINE_BYTES ? undefined : Buffer.concat(pieces).toString().trim());
 
-  for await (let chunk of createReadStream(file, { start, highWaterMark: 1 << 18 })) {
+  for await (let chunk of createReadStream(file, { start, highWaterMark: chunkBytes })) {
     for (let index = chunk.indexOf(NEWLINE); index >= 0; index = chunk.indexOf(NEWLINE)) {
       append(chunk.subarray(0, index));
       offset += size + 1;

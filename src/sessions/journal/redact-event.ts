@@ -9,7 +9,11 @@ import type { Ruling } from '../trace.ts';
  * `redactor` decides whether the drafted exceptions are kept, and the last argument masks the quoted values.
  * `remedy` is left as it is, since it holds only the guard's own words and names from the policy.
  */
-function redactRuling(redactor: Mask, { exceptions, ...ruling }: Ruling, { text, json } = redactor): Ruling {
+export function redactRuling(
+  redactor: Mask,
+  { exceptions, ...ruling }: Ruling,
+  { text, json } = redactor,
+): Ruling {
   const { reason, objections, evidence, rollback } = ruling;
   // A drafted exception with a placeholder in it would match no call.
   const isDraftClean = exceptions && canonicalJson(redactor.json(exceptions)) === canonicalJson(exceptions);

@@ -1,8 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { messageOf, recordOrEmpty } from '../../../util/index.ts';
@@ -11,6 +10,7 @@ import {
   parseLeniently,
   readClientSettings,
   readLeniently,
+  readOthersDatabase,
 } from '../../client-settings/index.ts';
 import { applicationFolder, type ConfigLocation } from '../locations.ts';
 import { projectFolderOf } from '../variables.ts';
@@ -43,25 +43,21 @@ async function editorToggles(location: ConfigLocation, environment: Environment)
   for (const folder of [join(user, 'globalStorage'), ...(await foldersIn(join(user, 'workspaceStorage')))]) {
     const file = join(folder, 'state.vscdb');
     if (!existsSync(file)) continue;
-    const { default: Database } = await import('libsql');
-    // Without `immutable`, even a reader creates files beside the database. If it has a log, they exist already.
-    const isInUse = Boolean(statSync(`${file}-wal`, { throwIfNoEntry: false })?.size);
-    const database = new Database(`${pathToFileURL(file)}?${isInUse ? 'mode=ro' : 'immutable=1'}`);
     try {
-      const query = database.prepare('SELECT CAST(value AS TEXT) AS text FROM ItemTable WHERE key = ?');
-      const namesAt = (key: string): string[] =>
-        query
-          .all([`cursor/${key}`])
-          .flatMap((row) => listOrEmpty(parseLeniently(String(recordOrEmpty(row).text))))
-          .flatMap((id) => serverNameOf(id, location));
-      const { values } = await readClientSettings(join(folder, 'workspace.json'));
-      const source = String(values.folder ?? values.workspace ?? 'every workspace');
-      const disabled = ['disabledMcpServers', 'disabledGlobalMcpServers'].flatMap(namesAt);
-      found.push({ source, disabled, approved: namesAt('approvedProjectMcpServers') });
+      await readOthersDatabase(file, async (database) => {
+        const query = database.prepare('SELECT CAST(value AS TEXT) AS text FROM ItemTable WHERE key = ?');
+        const namesAt = (key: string): string[] =>
+          query
+            .all([`cursor/${key}`])
+            .flatMap((row) => listOrEmpty(parseLeniently(String(recordOrEmpty(row).text))))
+            .flatMap((id) => serverNameOf(id, location));
+        const { values } = await readClientSettings(join(folder, 'workspace.json'));
+        const source = String(values.folder ?? values.workspace ?? 'every workspace');
+        const disabled = ['disabledMcpServers', 'disabledGlobalMcpServers'].flatMap(namesAt);
+        found.push({ source, disabled, approved: namesAt('approvedProjectMcpServers') });
+      });
     } catch (cause) {
       throw new Error(`${file} could not be read (${messageOf(cause)})`, { cause });
-    } finally {
-      database.close();
     }
   }
   return found;
