@@ -16,6 +16,7 @@ export { JsoncDocument, type JsoncProperty, readSettingsText } from './jsonc.ts'
 export { MANTLET_PROGRAM, MantletCommand, ownLauncher } from './mantlet-command.ts';
 export { type MemberText, ObjectText } from './object-text.ts';
 export { byPlatform } from './platform.ts';
+export { readOthersDatabase } from './read-database.ts';
 export {
   type ClientSettings,
   isFile,

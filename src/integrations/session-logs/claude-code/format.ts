@@ -33,7 +33,7 @@ function typedCommand(text: string): string {
 
 class ClaudeCodeReader extends LogReader {
   protected readRow(row: JsonNode): void {
-    if (typeof row.cwd === 'string') this.cwd = row.cwd;
+    this.cwd = typeof row.cwd === 'string' ? row.cwd : undefined;
     const attachment = recordOrEmpty(row.attachment);
     if (row.type === 'assistant') this.readAssistant(row);
     else if (row.type === 'user') this.readUser(row, nodeAt(row, 'message').content);

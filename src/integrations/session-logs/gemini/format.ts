@@ -9,9 +9,19 @@ const FINISHED = /^(?:success|error|cancelled)$/;
 const REFUSAL = /^(?:Tool execution blocked: |\[Operation Cancelled\].*|Tool execution denied by policy.*)/;
 /** Gemini CLI marks up outside text, and escapes these tags inside it. */
 const MARKUP = /<\/?(?:untrusted|session|loaded|project)_context>\n?/g;
-/** The lines before the folder's listing, and those around a command's output. */
-const FIXED_LINES =
-  /^(?:This is the Gemini CLI\. We are setting up the context for our chat\.|Process Group PGID: \d+|Output: \(empty\))$/gm;
+/** Gemini CLI's own lines in the context of a session, and around a command's output. */
+const FIXED_LINES = new RegExp(
+  `^(?:${[
+    /This is the Gemini CLI\. We are setting up the context for our chat\./,
+    /Showing up to \d+ items \(files \+ folders\)\. Folders or files indicated with \.\.\. contain more items not shown, were ignored, or the display limit \(\d+ items\) was reached\./,
+    /The following are instructions provided by the tool server '[\w.-]{1,64}':/,
+    /---\[(?:start|end) of server instructions\]---/,
+    /Process Group PGID: \d+|Output: \(empty\)/,
+  ]
+    .map(({ source }) => source)
+    .join('|')})$`,
+  'gm',
+);
 const INSERTED =
   /^\s*(?:<(?:session_context|loaded_context|hook_context)>|I ran the following shell command:|User steering update:)/;
 const FILES_HEADING = '--- Content from referenced files ---';
