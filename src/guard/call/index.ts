@@ -2,9 +2,10 @@
 
 export { classifyOperation } from './classify.ts';
 export type { FileKnowledge } from './classify-path.ts';
-export { readToolScript } from './code/read-tool-script.ts';
+export { readToolScript } from './code/tool-script/read-tool-script.ts';
 export { CONSEQUENCES, type Consequence, isCrossingOrCritical, mostSevere } from './consequence.ts';
 export { type InferredTool, inferTool, parameterNames } from './infer-tool.ts';
+export { innerCallsOf } from './inner-calls.ts';
 export { ABOUT_MACHINE, MACHINE_PROGRAMS } from './machine-words.ts';
 export {
   type Hazard,

@@ -99,7 +99,9 @@ export function inferTool(definition: ToolDefinition, keys: string[], policy: To
     ? { effects: [profile.effect], basis: 'profile' }
     : applyAnnotations(guessFromWords(definition, lastWords), definition.annotations);
 
-  const isOnWeb = readToolName(definition.name).words.some((word) => WEB_NOUNS.has(word));
+  // Codex's search is `run` in the namespace `web`.
+  const isOnWeb =
+    definition.name === 'web__run' || readToolName(definition.name).words.some((word) => WEB_NOUNS.has(word));
   const takes = (names: ReadonlySet<string>): boolean =>
     !profile && lastWords.some((word) => names.has(word));
   const declared = highestTier([tierOf(effects), tierOfHints(definition.annotations)]);

@@ -1,6 +1,6 @@
 import { isRecord, wordSet } from '../../util/index.ts';
 import { nameWords } from '../text/index.ts';
-import { readToolScript } from './code/read-tool-script.ts';
+import { readToolScript } from './code/tool-script/read-tool-script.ts';
 import { type CheckedCall, parseArguments } from './parse-call.ts';
 import { FULL_LINK } from './read-value.ts';
 import { readToolName } from './tool-name.ts';

@@ -8,12 +8,12 @@ import {
 } from '../policy/index.ts';
 import { inferTool } from './infer-tool.ts';
 import { innerCallsOf } from './inner-calls.ts';
-import { fileInput, newOperation, type Operation, type Value } from './operation.ts';
+import { fileInput, type KnownFile, newOperation, type Operation, type Value } from './operation.ts';
 import type { CheckedCall, ToolDefinition } from './parse-call.ts';
 import { CONFIG_FILES, CREDENTIALS, MANIFESTS } from './path-patterns.ts';
 import { type DescribedCall, readToolOperations } from './read-tool.ts';
 import { addressValuesIn } from './read-value.ts';
-import { isWithin, noteSource, type Workspace } from './workspace.ts';
+import { isWithin, noteSource, Workspace } from './workspace.ts';
 
 /** What a call would do. */
 export interface CallEffects {
@@ -27,6 +27,14 @@ interface CallContext {
   policy: GuardPolicy;
   workspace: Workspace;
   definitionOf(tool: string): ToolDefinition | undefined;
+  pending?: PendingChanges;
+}
+
+/** What a call does to files, which the workspace learns only afterwards. The calls of one wrapper share it. */
+interface PendingChanges {
+  files: Workspace;
+  links: Map<string, string>;
+  moves: Map<string, string>;
 }
 
 const LINK = /https?:\/\/[^\s"'`<>)\]\\]{1,2000}/g;
@@ -98,12 +106,18 @@ function withMovedFiles(
   return { ...operation, values: [...operation.values, ...originals] };
 }
 
-function readDirectCall(described: DescribedCall, { workspace }: CallContext): CallEffects {
+function fileAt(path: string, { workspace, pending }: CallContext): KnownFile | undefined {
+  const [before, added] = [workspace.fileAt(path), pending?.files.fileAt(workspace.resolve(path, '.'))];
+  if (!before || !added) return before ?? added;
+  return { content: `${before.content}\n${added.content}`, inputs: [...before.inputs, ...added.inputs] };
+}
+
+function readDirectCall(described: DescribedCall, context: CallContext): CallEffects {
   const { tool } = described;
+  const { workspace } = context;
   const cwd = workspace.currentFolder(tool.profile?.keepsFolder);
-  const readContext = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
-  const newLinks = new Map<string, string>();
-  const newMoves = new Map<string, string>();
+  const readContext = { cwd, realPath: workspace.realPath, fileAt: (path: string) => fileAt(path, context) };
+  const { links: newLinks, moves: newMoves } = context.pending ?? { links: new Map(), moves: new Map() };
   const operations = readToolOperations(described, readContext)
     .flatMap((operation) => enrich(operation, workspace, newLinks))
     .map((operation) => withMovedFiles(operation, workspace, newMoves));
@@ -123,6 +137,22 @@ function readDirectCall(described: DescribedCall, { workspace }: CallContext): C
   return { operations, tier: highestTier([tool.tier, ...tiers]), calls };
 }
 
+/** One call may run a file that another writes, and they need not be made in the order in which they are written. */
+function readInnerCalls(calls: CheckedCall[], context: CallContext, depth: number): CallEffects[] {
+  const pending = context.pending ?? { files: new Workspace(), links: new Map(), moves: new Map() };
+  const read = (call: CheckedCall): CallEffects => readOperations(call, { ...context, pending }, depth);
+  const writes = ({ operations }: CallEffects): Operation[] =>
+    operations.filter(({ effect }) => effect === 'write');
+  const parts = calls.map((call) => {
+    const part = read(call);
+    for (const operation of writes(part))
+      pending.files.apply(operation, { isHeld: true, keepsFolder: false });
+    return part;
+  });
+  const lastWriter = parts.findLastIndex((part) => writes(part).length > 0);
+  return [...calls.slice(0, Math.max(lastWriter, 0)).map(read), ...parts.slice(Math.max(lastWriter, 0))];
+}
+
 /** Works out what a call would do. A wrapper tool is analyzed as the calls that it makes. */
 export function readOperations(call: CheckedCall, context: CallContext, depth = 0): CallEffects {
   const definition = context.definitionOf(call.tool) ?? { name: call.tool };
@@ -131,7 +161,7 @@ export function readOperations(call: CheckedCall, context: CallContext, depth = 
   const described = { call, definition, policy, tool: inferTool(definition, keys, policy) };
   const inner = depth < MAX_WRAPPER_DEPTH && !policy.effect ? innerCallsOf(call) : undefined;
   if (!inner) return readDirectCall(described, context);
-  const parts = inner.map((innerCall) => readOperations(innerCall, context, depth + 1));
+  const parts = readInnerCalls(inner, context, depth + 1);
   return {
     operations: parts.flatMap(({ operations }) => operations),
     tier: policy.tier ?? highestTier(parts.map(({ tier }) => tier)),

@@ -38,14 +38,23 @@ const EFFECT_OF_METHOD = new Map<string, Effect>(
   Object.entries({ get: 'fetch', head: 'fetch', post: 'send', put: 'send', patch: 'send', delete: 'delete' }),
 );
 
+/** Typed into a terminal, keys such as Ctrl-U or Backspace change the line. Alone, as Ctrl-C is, they spell nothing. */
+const EDITS_LINE = /(?![\t\n\r])\p{Cc}/u;
+const MAX_KEYS_LENGTH = 12;
+
 /** The operations of an argument that holds a command, a query, a patch or code. */
-function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContext): Operation[] | undefined {
+function readProgram(
+  { role, text, argv, path }: ArgumentWithRole,
+  context: ReadContext,
+): Operation[] | undefined {
   const wholeText = (effect: Effect, name: string): Operation =>
     newOperation(effect, name, { command: text });
   switch (role) {
     case 'command': {
       // `sudo -i` opens a shell and gives it nothing to run yet.
       const operations = readShell(argv ?? text, context);
+      if (path === 'chars' && text.length > MAX_KEYS_LENGTH && EDITS_LINE.test(text))
+        operations.push(wholeText('unreadable', 'typed keys'));
       return operations.length > 0 ? operations : [wholeText('run', text.split(/\s/)[0] ?? '')];
     }
     case 'powershell':

@@ -1,7 +1,8 @@
-import { canonicalJson, distinct } from '../../util/index.ts';
+import { canonicalJson, distinct, type Json } from '../../util/index.ts';
 import {
   type CheckedCall,
   findProfile,
+  innerCallsOf,
   isCrossingOrCritical,
   isOpaqueOperation,
   type Operation,
@@ -15,9 +16,30 @@ import { type CallFacts, type Objection, type RuleId, ruleById } from '../rules/
 const EXPLANATION = /^(?:description|explanation|justification|goal|summary)$/;
 
 /** Only a known tool's profile can tell an explanation from, say, the description of a new ticket. */
-export function withoutExplanation({ tool, args }: CheckedCall): Omit<CheckedCall, 'id'> {
-  const roles = findProfile(tool)?.roles;
-  const kept = Object.entries(args).filter(([name]) => !(EXPLANATION.test(name) && roles?.[name] === 'none'));
+const isExplanation = (tool: string, name: string): boolean =>
+  EXPLANATION.test(name) && findProfile(tool)?.roles?.[name] === 'none';
+
+/** The calls are listed too, because the text of an explanation could also be that of a command. */
+function scriptWithoutExplanations(script: string, calls: CheckedCall[]): Json {
+  const explanations = calls.flatMap(({ tool, args }) =>
+    Object.keys(args).flatMap((name) => (isExplanation(tool, name) ? JSON.stringify(args[name]) : [])),
+  );
+  if (explanations.length === 0) return script;
+  return [
+    explanations.reduce((text, explanation) => text.replace(explanation, '""'), script),
+    calls.map(withoutExplanation),
+  ];
+}
+
+export function withoutExplanation(call: CheckedCall): Omit<CheckedCall, 'id'> {
+  const { tool, args } = call;
+  const kept = Object.entries(args)
+    .filter(([name]) => !isExplanation(tool, name))
+    .map(([name, value]) =>
+      typeof value === 'string' && findProfile(tool)?.roles?.[name] === 'tool-script'
+        ? [name, scriptWithoutExplanations(value, innerCallsOf(call) ?? [])]
+        : [name, value],
+    );
   return { tool, args: Object.fromEntries(kept) };
 }
 

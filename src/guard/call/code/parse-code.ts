@@ -35,7 +35,16 @@ const CONTINUES = /^[.+?:|&,}]/;
 const CONTINUES_JAVASCRIPT = /^(?:[-.+?:|&,}([`=<>*%^]|!=|in(?:stanceof)?\b)/;
 const TEMPLATE_TEXT = /[^`\\$]*(?:(?:\\.|\$(?!\{))[^`\\$]*)*/sy;
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))/gs;
-const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\n': '', '\r\n': '' };
+const ESCAPES: Readonly<Record<string, string>> = {
+  n: '\n',
+  t: '\t',
+  r: '\r',
+  b: '\b',
+  f: '\f',
+  v: '\v',
+  '\n': '',
+  '\r\n': '',
+};
 
 const MEMBER_ACCESS = new Set(['?.', '::', '->']);
 const PLUS: CodeNode = { kind: 'punctuation', text: '+' };
@@ -126,7 +135,8 @@ export function parseCode(language: CodeLanguage, code: string, startDepth = 0):
       } else if (text === ')' || text === ']' || text === '}') {
         if (depth > startDepth) break;
       } else if (text === '`' && language === 'javascript') {
-        const isRaw = isName(last, 'raw') && isName(nodes.at(-3), 'String');
+        const isRaw =
+          isName(last, 'raw') && isPunctuation(nodes.at(-2), '.') && isName(nodes.at(-3), 'String');
         if (isRaw) nodes.length -= 3;
         nodes.push(readTemplate(isRaw, depth));
       } else if (!comment) nodes.push({ kind: 'punctuation', text: MEMBER_ACCESS.has(text) ? '.' : text });

@@ -4,7 +4,7 @@ import type { Operation } from '../operation.ts';
 import type { CodeLanguage } from './parse-code.ts';
 import { readCode } from './read-code.ts';
 import { readPageScript } from './read-page-script.ts';
-import { readToolScript } from './read-tool-script.ts';
+import { readToolScript } from './tool-script/read-tool-script.ts';
 
 function summary({ effect, hazard, isRecursive, values, inputs, command }: Operation): string {
   const texts = values.filter((value) => value.role !== 'content').map((value) => value.text);
@@ -164,39 +164,6 @@ describe('readPageScript', () => {
     ['window[name]("a")', 'unreadable'],
   ])('%s', (code, expected) => {
     expect(readPageScript(code).map(summary)).toEqual([expected]);
-  });
-});
-
-describe('readToolScript', () => {
-  it.each<[string, ...unknown[]]>([
-    ['text("no tools")'],
-    ['text((await tools.exec_command({cmd:"ls"})).output)', { cmd: 'ls' }],
-    [
-      'const cmd = `ls`\nconst r = await tools.a({ cmd, "n": 1_000, on: true, })\ntext(r.cmd)',
-      { cmd: 'ls', n: 1000, on: true },
-    ],
-    ['const patch = ["a", "b"].join("\\n"); await tools.apply_patch(patch + String.raw`\\n`)', 'a\nb\\n'],
-    ['await Promise.all([tools.a({ plan: [{ step: "x" }] }), tools.b()])', { plan: [{ step: 'x' }] }, {}],
-  ])('reads %s', (code, ...expected) => {
-    expect(readToolScript(code)?.map((call) => call.args)).toEqual(expected);
-  });
-
-  it.each([
-    'tools.a({ cmd })',
-    'let cmd = "ls"; tools.a({ cmd })',
-    'const cmd = "ls"; list.map((cmd) => tools.a({ cmd }))',
-    'const cmd = "ls"; { const cmd = "id"; tools.a({ cmd }) }',
-    'const cmd = "ls".replace("ls", "id"); tools.a({ cmd })',
-    'const cmd = "ls"\n["replace"]("ls", "id"); tools.a({ cmd })',
-    'tools.a({ cmd: "ls", ...more })',
-    'tools.a({ ["cmd"]: "ls" })',
-    'tools[name]({})',
-    'const t = tools; t.a({})',
-    'globalThis["too" + "ls"].a({})',
-    't\\u006fols.a({})',
-    'if (a) /"/; tools.a(b) //"',
-  ])('cannot read %s', (code) => {
-    expect(readToolScript(code)).toBeUndefined();
   });
 });
 

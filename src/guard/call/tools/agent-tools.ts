@@ -83,7 +83,19 @@ export const AGENT_TOOLS: Profiles = {
   'view_image list_dir': READ_FILE,
   grep_files: SEARCH_FILES,
   'list_mcp_resources list_mcp_resource_templates read_mcp_resource': READ_TOOL,
-  'send_input followup_task': MESSAGE_AGENT,
+  // `ref_id` is an address, or the id of an earlier result.
+  web__run: {
+    effect: 'read',
+    roles: roles({
+      content: 'q',
+      destination: 'ref_id',
+      none: 'domains recency pattern id lineno pageno response_length',
+    }),
+  },
+  'send_input followup_task collaboration__send_message': MESSAGE_AGENT,
+  'list_agents list_agent_models goals__get_goal clock__curr_time': READ_TOOL,
+  'interrupt_agent clock__sleep goals__create_goal goals__update_goal': NO_EFFECT,
+  'request_user_input_async send_message_to_user_async message_user__request_user_input': NO_EFFECT,
   'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent':
     NO_EFFECT,
 
