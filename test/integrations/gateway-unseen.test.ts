@@ -25,18 +25,18 @@ const requestOf = (format, fields = {}, history = [USER]) => ({
 });
 const withBlock = (role, block) => ({ messages: [USER, { role, content: [block] }] });
 const addition = (definition) => ({ type: 'tool_addition', tool: { type: 'tool_definition', definition } });
-const SEARCH = { type: 'web_search_20250305', name: 'web_search' };
+const FETCH_TOOL = { type: 'web_fetch_20250910', name: 'web_fetch' };
 
 describe('what the provider runs or keeps', () => {
   it.each([
     ['thread', 'messages', { thread: { type: 'continue', previous_message_id: 'msg_elsewhere' } }],
     ['container', 'messages', { container: 'container_1' }],
-    [SEARCH.type, 'messages', withBlock('system', addition(SEARCH))],
-    [SEARCH.type, 'messages', withBlock('user', addition(SEARCH))],
+    [FETCH_TOOL.type, 'messages', withBlock('system', addition(FETCH_TOOL))],
+    [FETCH_TOOL.type, 'messages', withBlock('user', addition(FETCH_TOOL))],
     [
-      SEARCH.type,
+      FETCH_TOOL.type,
       'messages',
-      withBlock('assistant', { type: 'compaction', tool_changes: [addition(SEARCH)] }),
+      withBlock('assistant', { type: 'compaction', tool_changes: [addition(FETCH_TOOL)] }),
     ],
     [
       'mcp_toolset_reference',
@@ -60,9 +60,9 @@ describe('what the provider runs or keeps', () => {
     ['multi_agent', 'responses', { multi_agent: { enabled: true } }],
     ['post_message', 'responses', { tools: [{ type: 'post_message' }] }],
     [
-      'web_search',
+      'web_search_preview',
       'responses',
-      { input: [USER, { type: 'additional_tools', tools: [{ type: 'web_search' }] }] },
+      { input: [USER, { type: 'additional_tools', tools: [{ type: 'web_search_preview' }] }] },
     ],
   ])('refuses %s on %s, or else flags it and taints', async (name, format, fields) => {
     const refused = await gateway.send(format, requestOf(format, fields));

@@ -496,7 +496,7 @@ describe('what the gateway cannot see', () => {
     ['/responses', { input: 'Hi', previous_response_id: 'resp_elsewhere' }, 'previous_response_id'],
     ['/responses', { input: 'Hi', conversation: 'conv_1' }, 'conversation'],
     ['/responses', { input: [{ type: 'item_reference', id: 'msg_elsewhere' }] }, 'item_reference'],
-    ['/responses', { input: 'Hi', tools: [{ type: 'web_search' }] }, 'web_search'],
+    ['/responses', { input: 'Hi', tools: [{ type: 'file_search' }] }, 'file_search'],
     [
       '/responses',
       { input: 'Hi', tools: [{ type: 'shell', environment: { type: 'container_auto' } }] },
@@ -531,7 +531,9 @@ describe('what the gateway cannot see', () => {
       expect(response.headers.get('mantlet-unguarded')).toBe(name);
       expect((await response.json()).mantlet.held).toHaveLength(1);
     }
-    expect((await stop()).stderr).toContain('Not guarded: web_search, a tool that the provider runs itself.');
+    expect((await stop()).stderr).toContain(
+      'Not guarded: file_search, a tool that the provider runs itself.',
+    );
     expect((await mantlet('sessions show')).stdout).toContain('web_search_options');
   });
 });

@@ -8,7 +8,12 @@ import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { FORMATS, sse } from './mock-provider.ts';
 import { startServe } from './serve.ts';
 
-const PATHS = { chat: '/chat/completions', messages: '/messages', responses: '/responses' };
+const PATHS = {
+  chat: '/chat/completions',
+  messages: '/messages',
+  responses: '/responses',
+  compact: '/responses/compact',
+};
 
 /** The data of a stream's events. */
 const eventsIn = (stream) => [...stream.matchAll(/^data: (\{.*)/gm)].map(([, data]) => JSON.parse(data));
@@ -53,12 +58,13 @@ export function sharedGateway(flags = [], guard = {}) {
   beforeEach(() => void Object.assign(model, { respond: undefined, requests: [] }));
   afterAll(() => upstream.close().closeAllConnections());
 
-  /** Each request has a key, and so a session, of its own. `received` is the body that reached the model, if one did. */
+  /** Each request has a key, and so a session, of its own, unless `key` gives one or all the headers.
+   * `received` is the body that reached the model, if one did. */
   async function sendRaw(format, body, reply, key = `key-${gateway.keys++}`) {
     Object.assign(model, { reply: () => reply, received: undefined });
     const response = await fetch(`${gateway.url}/v1${PATHS[format]}`, {
       method: 'POST',
-      headers: { authorization: key },
+      headers: typeof key === 'string' ? { authorization: key } : key,
       body,
     });
     const { status, headers } = response;

@@ -21,13 +21,15 @@ function attribute(item: HistoryItem): HistoryItem | [] {
   return (user === undefined ? !OWN_SECTION.test(tag) : INSERTED_FOR_USER.test(tag)) ? distrust(item) : item;
 }
 
+const STAND_IN_OUTPUT = `${HELD_NOTICE} If it was held only because it cannot be analyzed, write it again with literal arguments.`;
+
 /** A script that only prints the notice. The held one follows as a comment, so that the model can try it again. */
 function standInFor(call: JsonNode): JsonNode | undefined {
   if (call.type !== 'custom_tool_call' || call.name !== 'exec') return undefined;
   const comment = String(call.input)
     .split(/\r\n|[\n\r\u2028\u2029]/)
     .map((line) => `// ${line}`);
-  return { ...call, input: [`text(${JSON.stringify(HELD_NOTICE)});`, ...comment].join('\n') };
+  return { ...call, input: [`text(${JSON.stringify(STAND_IN_OUTPUT)});`, ...comment].join('\n') };
 }
 
 export const codexAgent: CodingAgent = {
