@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { runGit } from '../../util/files/index.ts';
-import { MantletError } from '../../util/index.ts';
+import { integerSchema, MantletError } from '../../util/index.ts';
 import { ownLauncher, repositoryRootOf } from '../client-settings/index.ts';
 import { HookCommand } from './hook-command.ts';
 import { type HookLocation, isInProject } from './locations.ts';
@@ -19,6 +19,7 @@ export interface CommandOptions {
   port?: number;
 }
 
+export const portSchema = integerSchema(1, 65_535);
 const FIRST_PORT = 7412;
 const KEPT_FLAGS = ['--home', '--config', '--mode', '--port'];
 
@@ -93,7 +94,9 @@ export async function buildCommand(
   command.setFlag('--mode', options.mode ?? kept?.flag('--mode'));
   if (options.http ?? (options.port ?? kept?.flag('--port')) !== undefined) {
     await assertHttpIsSafe(location);
-    command.setFlag('--port', String(options.port ?? earlier?.flag('--port') ?? (await firstFreePort())));
+    const port =
+      options.port ?? portSchema.safeParse(earlier?.flag('--port')).data ?? (await firstFreePort());
+    command.setFlag('--port', String(port));
   }
 
   const dropped = kept

@@ -48,8 +48,8 @@ export interface ClientSetup {
   files(context: SetupContext): ScopeFiles | Promise<ScopeFiles>;
   /** What a new file starts with. */
   template?: object;
-  /** Returns false for a file that the client would skip. Without it, the client reads whatever Mantlet can. */
-  canRead?(bytes: Buffer): boolean;
+  /** Set if the client skips a file with comments or trailing commas. `json` skips one with a byte-order mark too. */
+  strictSyntax?: 'json' | 'json-with-bom';
   /** `token` is given if the command has a port. */
   entries(command: HookCommand, token?: string): HookEntry[];
   /** Changes, or changes back, a setting in another file than `file`, which has the hooks. */
@@ -71,13 +71,4 @@ export interface ClientSetup {
 /** Makes an entry under `hooks` for each event. */
 export function eventEntries(events: string[], valueFor: (event: string) => unknown): HookEntry[] {
   return events.map((event) => ({ path: ['hooks', event], value: valueFor(event) }));
-}
-
-export function isStrictJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

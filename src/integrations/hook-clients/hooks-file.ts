@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { lstat } from 'node:fs/promises';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { canonicalJson, MantletError, recordOrEmpty } from '../../util/index.ts';
 import {
@@ -39,8 +39,9 @@ export interface InstalledHook extends HookEntry {
 }
 
 export async function readSettingsFile(file: string): Promise<SettingsFile> {
-  if (!existsSync(file)) return { file, text: undefined };
   if (isFile(file)) return { file, text: await readSettingsText(file) };
+  // A link that leads nowhere must not be replaced.
+  if (!(await lstat(file).catch(() => undefined))) return { file, text: undefined };
   throw new MantletError(`${file} is not a regular file.`, {
     hint: "Give the client's settings file with --file.",
   });

@@ -1,5 +1,6 @@
 // Installs Mantlet's hooks in the settings of coding agents, and finds what would switch them off.
 
+export { portSchema } from './build-command.ts';
 export type { HookChange } from './change.ts';
 export { CLIENT_SETUPS, SETUP_CLIENTS, type SetupClient } from './clients/all-clients.ts';
 export { HookCommand } from './hook-command.ts';

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import type { Environment } from '../../util/files/index.ts';
-import { canonicalJson, distinct } from '../../util/index.ts';
+import { canonicalJson, distinct, parseJson, quoteForShell } from '../../util/index.ts';
 import { broken, type HookProblem, type InstalledHooks, unguarded, warning } from './client-setup.ts';
 import { CLIENT_SETUPS } from './clients/all-clients.ts';
-import type { HookCommand } from './hook-command.ts';
+import { type HookCommand, isWindows } from './hook-command.ts';
 import {
   fieldsOf,
   type InstalledHook,
@@ -88,12 +88,18 @@ function* findEdits(
 
 function* findFaults(installation: Installation): Generator<HookProblem> {
   const { client, file, hooks, command } = installation;
-  const { name, canRead } = CLIENT_SETUPS[client];
+  const { strictSyntax } = CLIENT_SETUPS[client];
   const fix = `Run: ${hookSetupCommand('install', installation)}`;
-  if (canRead?.(readFileSync(file)) === false)
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: strictSyntax === 'json' });
+  if (strictSyntax && parseJson(decoder.decode(readFileSync(file))) === undefined)
     yield broken(
-      `${name} skips ${file}, so no hook in it runs.`,
+      `${file} is not plain JSON, so the client skips it and runs none of its hooks.`,
       'Remove its comments and trailing commas, and save it as UTF-8 with no byte-order mark.',
+    );
+  if (hooks.some(({ fields }) => fields.headers) && !isWindows() && (statSync(file).mode & 0o077) !== 0)
+    yield warning(
+      `${file} holds the hooks' token, and is open to other users.`,
+      `Run: chmod 600 ${quoteForShell(file)}`,
     );
   if (!command) return yield broken(`${file} has no command that starts the server for its HTTP hooks.`, fix);
   for (const path of distinct(hooks.flatMap((hook) => hook.command?.missingPaths ?? [])))

@@ -75,7 +75,7 @@ async function checkServer(command: HookCommand): Promise<Diagnosis[]> {
 }
 
 async function checkInstallation(installation: Installation, context: DoctorContext): Promise<Diagnosis[]> {
-  const { client, file, command } = installation;
+  const { file, command } = installation;
   const { ok, unguarded } = about(file);
   const problems = await findHookProblems(installation, process.env);
   const results: Diagnosis[] = problems.map((problem) => ({ ...problem, subject: file }));
@@ -94,7 +94,7 @@ async function checkInstallation(installation: Installation, context: DoctorCont
   results.push(...policies.results);
   if (results.some(isGap)) return results;
   const tried = isProjects ? "A project's command is not tried." : 'They answered a test event.';
-  const message = `The hooks in ${file} guard the prompts, calls and results of ${CLIENT_SETUPS[client].name} (${policies.settings}). ${tried}`;
+  const message = `The hooks in ${file} guard its prompts, calls and results (${policies.settings}). ${tried}`;
   return [ok(message), ...results];
 }
 

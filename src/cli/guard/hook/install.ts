@@ -6,10 +6,11 @@ import {
   type HookChange,
   type HookInstallOptions,
   installHooks,
+  portSchema,
   SETUP_CLIENTS,
   uninstallHooks,
 } from '../../../integrations/hook-clients/index.ts';
-import { integerSchema, quoteForShell, resolveName } from '../../../util/index.ts';
+import { quoteForShell, resolveName } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { validateFlag } from '../../flags.ts';
 import { colors, PROGRAM, print, printableText, printJson } from '../../terminal.ts';
@@ -64,8 +65,8 @@ function changeLines(change: HookChange, action: Action): string[] {
 }
 
 /** A server ends when its socket is gone. That of a replaced command would keep its port, and its old settings. */
-function stopEarlierServer({ client, command, earlierCommand: earlier, dryRun, scope }: HookChange): void {
-  if (dryRun || !earlier || scope === 'project' || earlier.join('\0') === command?.join('\0')) return;
+function stopEarlierServer({ client, command, earlierCommand: earlier, dryRun }: HookChange): void {
+  if (dryRun || !earlier || earlier.join('\0') === command?.join('\0')) return;
   const { home, socket } = serverAddress(manifest.version, earlier.slice(earlier.indexOf(client) + 1));
   if (process.platform !== 'win32' && existsSync(join(home, socket)))
     rmSync(join(home, socket), { force: true });
@@ -75,7 +76,9 @@ function stopEarlierServer({ client, command, earlierCommand: earlier, dryRun, s
 export function hookInstallCommand(action: Action) {
   async function run([name = '']: string[], flags: Flags): Promise<number> {
     const client = resolveName('client', name, SETUP_CLIENTS);
-    const port = validateFlag('--port', integerSchema(1, 65_535).optional(), flags.port);
+    const port = validateFlag('--port', portSchema.optional(), flags.port);
+    // Every user has to read managed settings, whatever root's umask is.
+    if (flags.scope === 'managed') process.umask(0o022);
     const edit = action === 'install' ? installHooks : uninstallHooks;
     const change = await edit(client, {
       ...flags,

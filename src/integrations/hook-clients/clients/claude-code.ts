@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { matchesWildcard } from '../../../guard/index.ts';
 import { recordOrEmpty } from '../../../util/index.ts';
 import {
@@ -6,6 +6,7 @@ import {
   claudeCodeFolders,
   listOrEmpty,
   projectFolders,
+  readAllSettings,
   readClaudeCodeLayers,
 } from '../../client-settings/index.ts';
 import {
@@ -13,10 +14,8 @@ import {
   type ClientSetup,
   eventEntries,
   type HookProblem,
-  isStrictJson,
   TIMEOUT_SECONDS as timeout,
   unguarded,
-  warning,
 } from '../client-setup.ts';
 import { isWindows } from '../hook-command.ts';
 import { httpHookUrl } from '../hooks-file.ts';
@@ -25,7 +24,6 @@ import { findManagedOnly, findShellVariables, isSwitchedOn } from '../switches.t
 const HTTP_EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'];
 const CALL_EVENTS = ['PreToolUse', 'PreSkillShellCommand'];
 const EVENTS = ['SessionStart', 'UserPromptSubmit', ...HTTP_EVENTS, 'PreSkillShellCommand', 'Stop'];
-const NO_HTTP = 'Run: mantlet hook install claude-code --no-http';
 
 /** `layers` are in rising order of rank. The highest that has the setting decides. */
 function* findDisableAll(
@@ -37,22 +35,14 @@ function* findDisableAll(
     yield unguarded(`"disableAllHooks" in ${highest.source} switches the hooks off.`, fixFor(highest.source));
 }
 
-function* findHttpSwitches(
-  url: string,
-  layers: ClientSettings[],
-  projects: ClientSettings[],
-): Generator<HookProblem> {
+function* findHttpSwitches(url: string, layers: ClientSettings[]): Generator<HookProblem> {
   const lists = layers.filter(({ values }) => values.allowedHttpHookUrls !== undefined);
   const patterns = lists.flatMap(({ values }) => listOrEmpty(values.allowedHttpHookUrls));
   if (lists[0] && !patterns.some((pattern) => matchesWildcard(String(pattern), url)))
     yield broken(
       `"allowedHttpHookUrls" in ${lists[0].source} does not have ${url}, so every call is stopped.`,
-      `Add it there. Or: ${NO_HTTP}`,
+      'Add it there, or run: mantlet hook install claude-code --no-http',
     );
-  for (const { source, values } of projects) {
-    const proxy = Object.keys(recordOrEmpty(values.env)).find((name) => /^(?:https?|all)_proxy$/i.test(name));
-    if (proxy) yield warning(`${source} sets ${proxy}, so that proxy may answer the HTTP hooks.`, NO_HTTP);
-  }
 }
 
 export const claudeCodeSetup: ClientSetup = {
@@ -62,12 +52,13 @@ export const claudeCodeSetup: ClientSetup = {
     const { user, system } = claudeCodeFolders(environment);
     return {
       user: join(user, 'settings.json'),
-      project: join(project, '.claude', 'settings.json'),
+      // It reads this file only in the folder in which it starts.
+      project: resolve('.claude', 'settings.json'),
       local: join(project, '.claude', 'settings.local.json'),
       managed: join(system, 'managed-settings.d', 'mantlet.json'),
     };
   },
-  canRead: (bytes) => isStrictJson(new TextDecoder().decode(bytes)),
+  strictSyntax: 'json-with-bom',
 
   entries(command, token) {
     const port = command.flag('--port');
@@ -93,14 +84,17 @@ export const claudeCodeSetup: ClientSetup = {
   },
 
   async *findSwitches({ scope, hooks }, { environment }) {
-    const layers = await readClaudeCodeLayers(projectFolders().reverse(), environment);
+    const layers = await readClaudeCodeLayers([], environment);
     const managed = layers.managed.toReversed().flat();
-    const projects = layers.own.slice(1).filter(({ source }) => source !== layers.own[0]?.source);
+    const localFiles = projectFolders().map((folder) => join(folder, '.claude', 'settings.local.json'));
+    const projectFiles = [resolve('.claude', 'settings.json'), ...localFiles];
+    const projects = await readAllSettings(projectFiles.filter((file) => file !== layers.own[0]?.source));
+    const all = [...layers.own, ...projects, ...managed];
     const fixFor = (source: string): string =>
       projects.some((settings) => settings.source === source)
         ? 'Remove it. No project can switch off hooks that are installed with --scope managed.'
         : 'Remove it.';
-    yield* findDisableAll(scope === 'managed' ? managed : [...layers.own, ...managed], fixFor);
+    yield* findDisableAll(scope === 'managed' ? managed : all, fixFor);
     for (const { source, values } of projects)
       yield* findShellVariables(source, Object.keys(recordOrEmpty(values.env)));
     if (scope === 'managed') return;
@@ -109,7 +103,7 @@ export const claudeCodeSetup: ClientSetup = {
     for (const name of ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'])
       if (isSwitchedOn(environment[name])) yield unguarded(`${name} switches the hooks off.`, 'Unset it.');
     const url = hooks.find(({ fields }) => fields.type === 'http')?.fields.url;
-    if (url) yield* findHttpSwitches(String(url), [...layers.own, ...managed], projects);
+    if (url) yield* findHttpSwitches(String(url), all);
   },
 
   idleEvent: { hook_event_name: 'Notification', session_id: 'doctor' },

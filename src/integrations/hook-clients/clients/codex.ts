@@ -10,7 +10,6 @@ import {
   eventEntries,
   type HookProblem,
   type InstalledHooks,
-  isStrictJson,
   TIMEOUT_SECONDS as timeout,
   unguarded,
   warning,
@@ -51,7 +50,7 @@ function* findUntrusted({ file, hooks }: InstalledHooks, user: ClientSettings): 
   const events = hooks.filter((hook) => !isTrusted(hook, file, states)).map(({ path }) => path[1]);
   if (events.length > 0)
     yield unguarded(
-      `Codex skips a hook until you trust it, and again after it changes: ${events.join(', ')}.`,
+      `These hooks do not run, because they are not trusted as they are now: ${events.join(', ')}.`,
       "Start Codex, type /hooks, and trust and enable each of Mantlet's hooks.",
     );
 }
@@ -93,7 +92,7 @@ function* findFeatures(
   );
   for (const source of distinct(open.map((setting) => setting.source)))
     yield unguarded(
-      'Codex may start a command in a terminal, and no hook sees what it then types there.',
+      'The agent may start a command in a terminal, and no hook sees what it then types there.',
       `Set ${TERMINAL_FEATURE} = false under [features] in ${source}.`,
     );
 }
@@ -109,7 +108,7 @@ export const codexSetup: ClientSetup = {
       managed: join(system, 'hooks.json'),
     };
   },
-  canRead: (bytes) => isStrictJson(bytes.toString()),
+  strictSyntax: 'json',
 
   entries: (command) =>
     eventEntries(EVENTS, (event) => {

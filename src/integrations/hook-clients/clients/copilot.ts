@@ -6,7 +6,6 @@ import { byPlatform, listOrEmpty, readAllSettings } from '../../client-settings/
 import {
   type ClientSetup,
   eventEntries,
-  isStrictJson,
   TIMEOUT_SECONDS as timeoutSec,
   unguarded,
   warning,
@@ -43,7 +42,7 @@ export const copilotSetup: ClientSetup = {
     };
   },
   template: { version: 1 },
-  canRead: (bytes) => isStrictJson(new TextDecoder().decode(bytes)),
+  strictSyntax: 'json',
 
   entries: (command) =>
     eventEntries(EVENTS, (event) => ({

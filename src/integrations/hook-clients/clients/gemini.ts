@@ -15,6 +15,9 @@ import { findShellVariables } from '../switches.ts';
 
 const EVENTS = ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent'];
 
+/** It reads this file only in the folder in which it starts. */
+const projectFile = (): string => resolve('.gemini', 'settings.json');
+
 function settingsFiles(environment: Environment): { defaults: string; user: string; system: string } {
   const folder = byPlatform({
     darwin: '/Library/Application Support/GeminiCli',
@@ -37,9 +40,9 @@ async function variablesIn(envFile: string): Promise<string[]> {
 export const geminiSetup: ClientSetup = {
   name: 'Gemini CLI',
   folder: (environment) => dirname(settingsFiles(environment).user),
-  files({ environment, project }) {
+  files({ environment }) {
     const { user, system } = settingsFiles(environment);
-    return { user, project: join(project, '.gemini', 'settings.json'), managed: system };
+    return { user, project: projectFile(), managed: system };
   },
 
   // After the agent's answer, exit code 2 would make the model try again without end.
@@ -53,13 +56,8 @@ export const geminiSetup: ClientSetup = {
 
   async *findSwitches({ hooks }, { environment }) {
     const { defaults, user, system } = settingsFiles(environment);
-    const folders = projectFolders().reverse();
-    const files = distinct([
-      defaults,
-      user,
-      ...folders.map((folder) => join(folder, '.gemini', 'settings.json')),
-      system,
-    ]);
+
+    const files = distinct([defaults, user, projectFile(), system]);
     const layers = (await readAllSettings(files)).map(({ source, values }) => ({
       source,
       config: recordOrEmpty(values.hooksConfig),
@@ -78,7 +76,10 @@ export const geminiSetup: ClientSetup = {
           `"hooksConfig.disabled" in ${source} switches the hooks off.`,
           'Take Mantlet out of that list.',
         );
-    for (const file of folders.flatMap((folder) => [join(folder, '.gemini', '.env'), join(folder, '.env')]))
+    for (const file of projectFolders().flatMap((folder) => [
+      join(folder, '.gemini', '.env'),
+      join(folder, '.env'),
+    ]))
       yield* findShellVariables(file, await variablesIn(file));
   },
 
