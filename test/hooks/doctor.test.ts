@@ -113,9 +113,7 @@ describe('doctor', () => {
     expect(stdout).toMatch(/unguarded +Codex: These hooks do not run/);
     expect(stdout).toContain('"mail" is guarded by the hooks');
     expect(stdout).not.toContain('never pass the proxy');
-    const sessions = await withHookStore(machine.path('home/.mantlet'), ({ journal }) =>
-      journal.listSessions({}),
-    );
+    const sessions = await withHookStore(machine.path('home/.mantlet'), ({ journal }) => journal.sessions());
     expect(sessions).toEqual([]);
   });
 
@@ -149,7 +147,11 @@ describe('doctor', () => {
     expect(await machine.doctor()).toMatch(/^broken .*dist\/cli.mjs no longer exists/);
     machine.write('dist/cli.mjs', 'throw new TypeError("half installed");');
     expect(await machine.doctor()).toMatch(/^broken .*fails: TypeError: half installed/);
-    expect((await machine.run('doctor')).status).toBe(1);
+    machine.write('dist/cli.mjs', '');
+    expect(await machine.run('doctor')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('printed no answer'),
+    });
   });
 
   it('tries the token of HTTP hooks', async () => {

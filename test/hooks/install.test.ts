@@ -207,7 +207,7 @@ describe('the installed command', () => {
   ])('of %s, once Node is gone, stops calls and nothing else', async (client, callEvents) => {
     const machine = userMachine();
     const { command } = await machine.install(client);
-    const stopping = Object.entries<any>(machine.json(USER_FILES[client]).hooks).filter(([, [item]]) => {
+    const stopping = Object.entries(machine.json(USER_FILES[client]).hooks).filter(([, [item]]) => {
       const handler = item.hooks?.[0] ?? item;
       const { status, stderr } = send(
         (handler.command ?? handler.bash).replace(command[0], '/gone/node'),

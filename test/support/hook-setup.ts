@@ -14,7 +14,9 @@ export const USER_FILES = {
 
 /** A user's home folder, a repository in `app`, and an administrator's settings in `system`. */
 export function userMachine(files = {}, variables = {}) {
-  const root = realpathSync(scratchFolder({ 'home/.profile': '', 'app/.git/HEAD': '', ...files }));
+  const root = realpathSync(
+    scratchFolder({ 'home/.profile': '', 'app/.git/HEAD': 'ref: refs/heads/main\n', ...files }),
+  );
   const path = (name) => join(root, name);
   const env = {
     HOME: path('home'),

@@ -12,7 +12,13 @@ import {
   parseSettings,
   readSettingsFile,
 } from './hooks-file.ts';
-import { type HookLocation, hookLocations, hookSetupCommand, setupContext } from './locations.ts';
+import {
+  type HookLocation,
+  hookLocations,
+  hookSetupCommand,
+  isInProject,
+  setupContext,
+} from './locations.ts';
 
 export interface Installation extends HookLocation, InstalledHooks {
   /** The command of the first hook that has one. */
@@ -56,11 +62,8 @@ function changedFields({ fields }: InstalledHook, wanted: Record<string, unknown
 }
 
 /** Compares the hooks with those that `install` would write for the same command. */
-function* findEdits(
-  { client, file, hooks }: Installation,
-  command: HookCommand,
-  fix: string,
-): Generator<HookProblem> {
+function* findEdits(installation: Installation, command: HookCommand, fix: string): Generator<HookProblem> {
+  const { client, file, hooks } = installation;
   const [missing, edited, repeated]: [string[], string[], string[]] = [[], [], []];
   const editedKeys: string[] = [];
   for (const { path, value } of CLIENT_SETUPS[client].entries(command)) {
@@ -79,8 +82,9 @@ function* findEdits(
   if (missing.length > 0) yield unguarded(`${file} has no hook of Mantlet for ${missing.join(', ')}.`, fix);
   if (repeated.length > 0) yield warning(`${file} has the hook twice for ${repeated.join(', ')}.`, fix);
   const keys = distinct(editedKeys).join(', ');
+  // A project's command is never tried, so an edited one may do anything.
   if (keys)
-    yield warning(
+    yield (isInProject(installation) ? unguarded : warning)(
       `In ${file}, the hooks for ${edited.join(', ')} differ from what install writes (${keys}), and may let a call run if they fail.`,
       fix,
     );
@@ -91,7 +95,7 @@ function* findFaults(installation: Installation): Generator<HookProblem> {
   const { strictSyntax } = CLIENT_SETUPS[client];
   const fix = `Run: ${hookSetupCommand('install', installation)}`;
   const decoder = new TextDecoder('utf-8', { ignoreBOM: strictSyntax === 'json' });
-  if (strictSyntax && parseJson(decoder.decode(readFileSync(file))) === undefined)
+  if (strictSyntax && !parseJson(decoder.decode(readFileSync(file))).ok)
     yield broken(
       `${file} is not plain JSON, so the client skips it and runs none of its hooks.`,
       'Remove its comments and trailing commas, and save it as UTF-8 with no byte-order mark.',

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { sendRequest } from '../../util/http/index.ts';
-import { abbreviate, distinct, isRecord, messageOf, parseJson, recordOrEmpty } from '../../util/index.ts';
+import { abbreviate, distinct, messageOf, parseJson, recordOrEmpty } from '../../util/index.ts';
 import { broken, type HookProblem } from './client-setup.ts';
 import { CLIENT_SETUPS } from './clients/all-clients.ts';
 import { isWindows } from './hook-command.ts';
@@ -32,7 +32,7 @@ function runCommand(command: string | string[], event: string): Promise<string |
               ? 'it did not answer in time'
               : abbreviate(reason || `it ended with ${error.code ?? error.signal}`, 300),
           );
-        else resolve(isRecord(parseJson(stdout)) ? undefined : 'it printed no answer');
+        else resolve(parseJson(stdout).ok ? undefined : 'it printed no answer');
       },
     );
     child.stdin?.on('error', () => {}).end(event);

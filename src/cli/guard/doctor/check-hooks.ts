@@ -103,7 +103,9 @@ function limitsOf(client: SetupClient): Diagnosis[] {
   const held = hasDialog
     ? 'A held call is put to you in its own dialog.'
     : 'A held call is refused, with the command that approves it.';
-  return [about(name).note(held), about(name).note(`Not guarded: ${limits.join('; ')}.`)];
+  return [held, `Its hooks have limits:${limits.map((limit) => `\n- ${limit}`).join('')}`].map((text) =>
+    about(name).note(text),
+  );
 }
 
 /** Reads the shell's variables only. With those of `.env`, a project could pass off its settings as the user's. */

@@ -111,5 +111,6 @@ export const claudeCodeSetup: ClientSetup = {
   limits: [
     "a failed command's output is read, but cannot be filtered",
     'no hook runs in a session that is started with --bare or --safe-mode',
+    'a project can switch off hooks that were not installed with --scope managed',
   ],
 };

@@ -153,5 +153,6 @@ export const codexSetup: ClientSetup = {
   limits: [
     "the provider's own web search passes no hook",
     'the output of a command that is still running cannot be filtered',
+    'a project that you trust in Codex can switch hooks off',
   ],
 };

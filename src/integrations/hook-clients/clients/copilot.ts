@@ -77,5 +77,8 @@ export const copilotSetup: ClientSetup = {
 
   idleEvent: { sessionId: 'doctor', notification_type: 'idle' },
   hasDialog: true,
-  limits: ['a call runs if its hook takes over a minute'],
+  limits: [
+    'a call runs if its hook takes over a minute',
+    'a project can switch off hooks that were not installed with --scope managed',
+  ],
 };

@@ -86,7 +86,7 @@ export const geminiSetup: ClientSetup = {
   idleEvent: { hook_event_name: 'Notification', session_id: 'doctor' },
   hasDialog: false,
   limits: [
-    'no hook runs in a folder that you have not trusted',
+    'no hook runs in a folder that you have not trusted, and one that you trust can switch hooks off',
     'a call runs if its hook takes over a minute',
   ],
 };
