@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { HOOK_CLIENTS } from '../../src/cli/guard/hook/relay.ts';
 import { packageFile } from '../../src/util/files/index.ts';
 import { USER_FILES, userMachine } from '../support/hook-setup.ts';
 import { withHookStore } from '../support/hooks.ts';
@@ -106,10 +107,10 @@ describe('doctor', () => {
 
   it("gets an answer from each client's hooks, and leaves no session", async () => {
     const machine = userMachine({ 'app/.mcp.json': { mcpServers: { mail: { command: 'mail-server' } } } });
-    for (const client of Object.keys(USER_FILES)) await machine.install(client);
+    for (const client of HOOK_CLIENTS) await machine.install(client);
     const { status, stdout } = await machine.run('doctor');
     expect(status).toBe(0);
-    expect(stdout.match(/They answered a test event/g)).toHaveLength(5);
+    expect(stdout.match(/They answered a test event/g)).toHaveLength(HOOK_CLIENTS.length - 1);
     expect(stdout).toMatch(/unguarded +Codex: These hooks do not run/);
     expect(stdout).toContain('"mail" is guarded by the hooks');
     expect(stdout).not.toContain('never pass the proxy');
@@ -144,10 +145,10 @@ describe('doctor', () => {
     const machine = userMachine();
     await machine.install('claude-code');
     machine.write(CLAUDE, machine.read(CLAUDE).replaceAll(packageFile('dist'), machine.path('dist')));
-    expect(await machine.doctor()).toMatch(/^broken .*dist\/cli.mjs no longer exists/);
-    machine.write('dist/cli.mjs', 'throw new TypeError("half installed");');
+    expect(await machine.doctor()).toMatch(/^broken .*dist\/cli.cjs no longer exists/);
+    machine.write('dist/cli.cjs', 'throw new TypeError("half installed");');
     expect(await machine.doctor()).toMatch(/^broken .*fails: TypeError: half installed/);
-    machine.write('dist/cli.mjs', '');
+    machine.write('dist/cli.cjs', '');
     expect(await machine.run('doctor')).toMatchObject({
       status: 1,
       stdout: expect.stringContaining('printed no answer'),
@@ -165,12 +166,9 @@ describe('doctor', () => {
   it("never runs a project's command, even if .env calls its folder the user's", async () => {
     const machine = userMachine({ 'app/.env': 'CLAUDE_CONFIG_DIR=.claude\n' });
     const { command } = await machine.install('claude-code', '--scope', 'project');
-    machine.write(
-      'app/dist/cli.mjs',
-      `(await import('node:fs')).writeFileSync('${machine.path('ran')}', '');`,
-    );
+    machine.write('app/dist/cli.cjs', `require('node:fs').writeFileSync('${machine.path('ran')}', '');`);
     const installed = machine.read(PROJECT);
-    machine.write(PROJECT, installed.replaceAll(command[1], machine.path('app/dist/cli.mjs')));
+    machine.write(PROJECT, installed.replaceAll(command[1], machine.path('app/dist/cli.cjs')));
     expect(await machine.doctor()).toMatch(/^unguarded .*do not start this copy of Mantlet/);
     machine.write(
       PROJECT,

@@ -33,7 +33,7 @@ describe.each(Object.entries(USER_FILES))('for %s', (client, file) => {
     const change = await machine.install(client);
     const flags = ['--home', machine.path('home/.mantlet'), '--ignore-environment'];
     expect(change).toMatchObject({ file: machine.path(file), changed: true, scope: 'user' });
-    expect(change.command.slice(1)).toEqual([packageFile('dist/cli.mjs'), 'hook', client, ...flags]);
+    expect(change.command.slice(1)).toEqual([packageFile('dist/cli.cjs'), 'hook', client, ...flags]);
     expect(change.diff).not.toContain('***');
     expect(await machine.install(client)).toMatchObject({ changed: false, diff: '' });
 
@@ -110,7 +110,7 @@ describe("the user's file", () => {
     ['tee /tmp/log | mantlet hook claude-code', false],
     ['mantlet hook claude-code && notify', false],
     ['log-input mantlet hook claude-code', false],
-    ['node /opt/other/dist/cli.mjs hook claude-code', false],
+    ['node /opt/other/dist/cli.cjs hook claude-code', false],
     ['mantlet hook claude-code "unclosed', true],
   ])('has `%s` replaced: %s', async (command, isReplaced) => {
     const machine = userMachine({
@@ -227,7 +227,7 @@ describe('the installed command', () => {
     symlinkSync(packageFile('node_modules'), `${copy}/node_modules`);
     const { status, stderr } = spawnSync(
       process.execPath,
-      [`${copy}/dist/cli.mjs`, 'hook', 'install', 'codex'],
+      [`${copy}/dist/cli.cjs`, 'hook', 'install', 'codex'],
       { env: machine.env, encoding: 'utf8' },
     );
     expect([status, existsSync(machine.path('home/.codex'))]).toEqual([2, false]);

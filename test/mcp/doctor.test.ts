@@ -139,7 +139,7 @@ describe('exits 1', () => {
     [
       'Mantlet',
       (path) => rewrite(path('app/.mcp.json'), '/dist/', '/old/dist/'),
-      /cli\.mjs no longer exists/,
+      /cli\.cjs no longer exists/,
     ],
     ['the servers file', (path) => fs.rmSync(path('app/.mcp.mantlet.json')), /guarded servers is gone/],
     ['the policy', (path) => fs.rmSync(path('app/mantlet.yaml')), /mantlet\.yaml is missing/],

@@ -119,7 +119,7 @@ describe('mcp install', () => {
     expect(json(CONFIG)).toEqual({
       other: 1,
       mcpServers: {
-        mantlet: { command: process.execPath, args: [resolve('dist/cli.mjs'), 'mcp', ...flags] },
+        mantlet: { command: process.execPath, args: [resolve('dist/cli.cjs'), 'mcp', ...flags] },
       },
     });
     expect(json(GUARDED).mcpServers).toEqual({ files: FILES, mail: MAIL });

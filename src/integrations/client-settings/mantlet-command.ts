@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import { packageFile } from '../../util/files/index.ts';
 
 /** A word of a command line that starts Mantlet. */
-export const MANTLET_PROGRAM = /(?:^|[\\/])(?:mantlet(?:@[^\\/]*|\.cmd|\.exe)?|dist[\\/]cli\.mjs)$/i;
+export const MANTLET_PROGRAM = /(?:^|[\\/])(?:mantlet(?:@[^\\/]*|\.cmd|\.exe)?|dist[\\/]cli\.[cm]js)$/i;
 
 /** Where npx, bunx, `pnpm dlx` and `yarn dlx` put a package that they fetch for one run. */
 const TEMPORARY_CACHE = /[\\/](?:_npx|dlx|dlx-\d+|bunx-\d+-[^\\/]+)[\\/]/;
@@ -18,7 +18,7 @@ function lastingPathOf(node: string): string {
 
 /** Starts this copy of Mantlet. The paths are absolute, since a client has its own PATH and working folder. */
 export function ownLauncher(): string[] {
-  return [lastingPathOf(process.execPath), packageFile('dist', 'cli.mjs')];
+  return [lastingPathOf(process.execPath), packageFile('dist', 'cli.cjs')];
 }
 
 /** A command line, in a client's settings, that starts one of Mantlet's commands. */

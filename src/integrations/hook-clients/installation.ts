@@ -29,7 +29,7 @@ export interface Installation extends HookLocation, InstalledHooks {
 export async function readInstallation(location: HookLocation): Promise<Installation | undefined> {
   const settings = await readSettingsFile(location.file);
   // A mistake in a file that has nothing of Mantlet's is not Mantlet's to report.
-  if (!/mantlet|cli\.mjs/i.test(settings.text ?? '')) return undefined;
+  if (!/mantlet|cli\.[cm]js/i.test(settings.text ?? '')) return undefined;
   const hooks = installedHooks(parseSettings(settings), location.client);
   return hooks.length > 0
     ? { ...location, hooks, command: hooks.find((hook) => hook.command)?.command }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { listConfigFiles } from '../../../config/index.ts';
 import { MODES } from '../../../guard/index.ts';
@@ -19,6 +19,7 @@ import {
   tryHooks,
 } from '../../../integrations/hook-clients/index.ts';
 import { HookPolicies } from '../../../integrations/hooks/index.ts';
+import { packageFile } from '../../../util/files/index.ts';
 import { connectTo, serverAddress } from '../hook/relay.ts';
 import { about, brokenBy, type Diagnosis, type DoctorContext, ENFORCE_FIX } from './result.ts';
 
@@ -29,7 +30,8 @@ interface HooksCheck {
 }
 
 const isGap = ({ status }: Diagnosis): boolean => status === 'broken' || status === 'unguarded';
-const runsThisCopy = ({ launcher }: HookCommand): boolean => launcher.at(-1) === ownLauncher().at(-1);
+const runsThisCopy = ({ launcher }: HookCommand): boolean =>
+  dirname(launcher.at(-1) ?? '') === packageFile('dist');
 
 /** Loads the policies as the hooks would for a session in the working folder. */
 async function checkPolicies(command: HookCommand, context: DoctorContext) {
