@@ -38,7 +38,7 @@ export function describeSource({ origin: { source, tool = 'a tool' } }: Pick<Con
   return {
     tool: `the result of ${name}`,
     'tool-description': `the description of ${name}`,
-    retrieved: 'retrieved text',
+    retrieved: 'a retrieved document',
     agent: "a sub-agent's result",
     memory: 'a memory entry',
     history: 'unverified history',

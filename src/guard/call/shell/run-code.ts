@@ -3,6 +3,7 @@ import { importedFiles } from '../code/imports.ts';
 import { readCode } from '../code/read-code.ts';
 import { type Input, pathsOf } from '../operation.ts';
 import type { ScriptLanguage } from '../programs/profile.ts';
+import { completeFragment } from './complete-fragment.ts';
 import type { Shell, ShellCall } from './scope.ts';
 import { EMPTY, join, literal, mergeInputs, outputOf, partial, type ShellValue } from './shell-value.ts';
 import { readUnlisted } from './unlisted.ts';
@@ -95,7 +96,8 @@ export function runFile(
   if (shell) scope.spend(20_000);
   else setArguments(call.args, inner);
   for (const name of ['0', 'BASH_SOURCE']) inner.variables.set(name, [file]);
-  const printed = readSource(source, language ?? languageOf(file.text, source), call, inner);
+  const written = language ?? languageOf(file.text, source);
+  const printed = readSource(written === 'shell' ? completeFragment(source) : source, written, call, inner);
   return partial('', mergeInputs([output, printed]));
 }
 
