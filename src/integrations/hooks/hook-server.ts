@@ -26,7 +26,8 @@ export function parsePayload(payload: string): unknown {
 /** What the hook's process prints, and its exit code. */
 export function printedReply({ output, error, exitCode }: HookReply) {
   return {
-    stdout: `${stringifyExactJson(output)}\n`,
+    // Gemini CLI ignores the exit code of a hook that prints JSON.
+    stdout: exitCode ? '' : `${stringifyExactJson(output)}\n`,
     stderr: error ? `${error}\n` : '',
     exitCode: exitCode ?? 0,
   };

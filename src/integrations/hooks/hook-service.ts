@@ -106,7 +106,7 @@ export class HookService {
     const { problem, notice = problem } = session.policy;
     if (step.kind === 'start') return (notice && protocol.notify?.(`Mantlet: ${notice}`)) || NO_OPINION;
     if (step.kind === 'call')
-      return this.replyTo(step.call, await session.checkCall(step.call), request, session);
+      return this.replyTo(step.call, await session.checkCall(step.call, step.attempt), request, session);
     if (step.kind === 'result') {
       const isFiltered = await session.readResult(step.call, step.fields);
       return (isFiltered && protocol.replaceResult(payload)) || NO_OPINION;
@@ -120,12 +120,12 @@ export class HookService {
   /** With no session, nothing is known of where a call came from. Work inside the workspace goes on. */
   private async answerWithoutSession(request: HookRequest, failure: string): Promise<HookReply> {
     const { client, protocol, event } = request;
-    const { step, cwd } = event;
+    const { step, cwd, workspace = cwd } = event;
     if (step.kind === 'start')
       return protocol.notify?.(`Mantlet holds crossing calls: ${failure}`) ?? NO_OPINION;
     this.lostEvents.add(sessionKeyOf(client, event));
     if (step.kind !== 'call') return NO_OPINION;
-    const session = (await this.policies.of(cwd)).guard.session({ workspace: cwd });
+    const session = (await this.policies.of(workspace)).guard.session({ workspace });
     await session.recordUnseen('its session could not be read');
     return this.replyTo(step.call, await session.checkAction(step.call, { failure }), request);
   }

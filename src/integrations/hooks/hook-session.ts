@@ -88,14 +88,17 @@ export class HookSession implements SharedSession<HookChange> {
   }
 
   /** Brings the session up to the moment of an event. */
-  async catchUp({ step, cwd, logFiles = [] }: HookEvent): Promise<void> {
-    if (cwd && (this.isNew || step.kind === 'start')) this.session.setWorkspace(workspaceAround(cwd));
+  async catchUp(event: HookEvent): Promise<void> {
+    const { step, cwd, workspace = cwd, logFiles = [], hasPast, unseen } = event;
+    if (workspace && (this.isNew || step.kind === 'start'))
+      this.session.setWorkspace(workspaceAround(workspace));
     // A result's row may be written first, and must not be read twice.
     if (step.kind === 'result') this.notes.set('isAnswered', idOf(step.call), true);
     const [ownLog] = logFiles;
     if (this.isNew && ownLog) await this.log?.readPast(ownLog, 'call' in step ? step.call.id : undefined);
-    if (this.isNew && 'call' in step && this.characters === 0)
+    if (this.isNew && (hasPast || 'call' in step) && this.characters === 0)
       await this.session.recordUnseen('the session began before the guard saw it');
+    if (unseen) await this.session.recordUnseen(`no hook gives ${unseen}`);
     await this.log?.readNew(logFiles);
     if (step.kind !== 'call') return;
     await this.log?.waitForPrompt(logFiles);
@@ -121,12 +124,13 @@ export class HookSession implements SharedSession<HookChange> {
   }
 
   /** Returns undefined for a call that has just spent its approval, since a client may run one hook twice. */
-  async checkCall(call: ToolCall): Promise<LiveDecision | undefined> {
+  async checkCall(call: ToolCall, attempt = call.id): Promise<LiveDecision | undefined> {
     const id = idOf(call);
-    if (call.id && this.notes.get('approvedCall', id) === digestOf(call)) return undefined;
+    const approved = `${attempt} ${digestOf(call)}`;
+    if (attempt && this.notes.get('approvedCall', id) === approved) return undefined;
     this.notes.set('toolOfCall', id, call.tool);
     const decision = await this.session.checkAction({ ...call, id }, { failure: this.policy.problem });
-    if (decision.rule === 'approved') this.notes.set('approvedCall', id, digestOf(call));
+    if (decision.rule === 'approved') this.notes.set('approvedCall', id, approved);
     if (this.notes.get('askedApproval', id)) this.notes.set('askedApproval', id, '');
     this.noteAgentPrompts(call);
     return decision;

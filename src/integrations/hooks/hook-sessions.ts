@@ -62,7 +62,8 @@ export class HookSessions {
     const { logFormat }: HookProtocol = HOOK_PROTOCOLS[client];
     return this.sessions.named({
       key: this.service.digest(name),
-      createHeader: () => newSessionHeader({ channel: 'hook', name: client, workspace: event.cwd }),
+      createHeader: () =>
+        newSessionHeader({ channel: 'hook', name: client, workspace: event.workspace ?? event.cwd }),
       // A session that has expired is read again from its log, if there is one.
       taintMarker: logFormat && event.logFiles?.length ? undefined : taintMarkerOfName(name),
     })(step);

@@ -10,7 +10,8 @@ export type HookStep =
   | { kind: 'start' }
   /** `source` is `agent` for a message that arrives as a prompt, but that no person wrote. */
   | { kind: 'prompt'; text: string; source: 'user' | 'agent' }
-  | { kind: 'call'; call: ToolCall }
+  /** For a call with no `id`, `attempt` is the same in each hook that is run for it, and differs for a second try. */
+  | { kind: 'call'; call: ToolCall; attempt?: string }
   | { kind: 'result'; call: ToolCall; fields: ResultField[] }
   | { kind: 'answer'; text: string }
   /** An event that this version does not know. The model may have seen its content. */
@@ -21,8 +22,14 @@ export interface HookEvent {
   sessionId: string;
   /** The current folder. That of a session's first event is its workspace. */
   cwd?: string;
+  /** For a client that states the workspace, and not always the current folder. */
+  workspace?: string;
   /** The client's own log of the session, followed by that of the sub-agent, if the event is a sub-agent's. */
   logFiles?: string[];
+  /** The model was given something before this event, which a session that begins here has missed. */
+  hasPast?: boolean;
+  /** What the model gets with this event, and no hook gives. */
+  unseen?: string;
   step: HookStep;
 }
 

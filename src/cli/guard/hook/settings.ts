@@ -16,7 +16,7 @@ export interface HookFlags {
   ignoreEnvironment?: boolean;
 }
 
-const SYSTEM_VARIABLES = /^(?:PATH|HOME|USERPROFILE|SYSTEMROOT)$/i;
+const SYSTEM_VARIABLES = /^(?:PATH|HOME|USERPROFILE|SYSTEMROOT|COPILOT_HOME)$/i;
 
 export function hookEnvironment({ ignoreEnvironment }: HookFlags): Environment {
   if (!ignoreEnvironment) return process.env;

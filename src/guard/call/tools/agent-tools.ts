@@ -35,7 +35,7 @@ const ROUTINE_RUN: ToolProfile = { effect: 'run', isRoutine: true };
 const MESSAGE_AGENT: ToolProfile = {
   effect: 'create',
   isContained: true,
-  roles: roles({ content: 'message', none: 'to target agent_id summary' }),
+  roles: roles({ content: 'message', none: 'to target agent_id agent_ids scope summary' }),
 };
 
 /** Agents' built-in tools. A name that several agents share is listed once, with the argument keys of all. */
@@ -108,16 +108,18 @@ export const AGENT_TOOLS: Profiles = {
   web_fetch: { effect: 'fetch', roles: { ...FETCH_TOOL.roles, prompt: 'destination' } },
   google_web_search: WEB_SEARCH,
   save_memory: REMEMBER,
-  get_internal_docs: READ_TOOL,
+  'get_internal_docs list_background_processes read_background_output': READ_TOOL,
   'write_todos ask_user activate_skill enter_plan_mode update_topic codebase_investigator cli_help':
     NO_EFFECT,
   'tracker_create_task tracker_update_task tracker_add_dependency tracker_visualize': NO_EFFECT,
+  'invoke_agent complete_task': NO_EFFECT,
 
   // Copilot CLI. The names follow GitHub's command reference for Copilot CLI.
   powershell: POWERSHELL,
   write_bash: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'command' } },
   write_powershell: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'powershell' } },
   'read_bash list_bash read_powershell list_powershell fetch_copilot_cli_documentation': READ_TOOL,
+  'read_agent list_agents session_store_sql': READ_TOOL,
   'view show_file': READ_FILE,
   'grep rg': SEARCH_FILES,
   'create edit': WRITE_FILE,
