@@ -47,6 +47,14 @@ await build({
   clean: false,
 });
 
+// OpenCode runs this file in its own process, so it is one file that loads nothing of the guard.
+await build({
+  ...common,
+  entry: { 'opencode-plugin': 'src/integrations/hooks/opencode-plugin/plugin.ts' },
+  dts: false,
+  clean: false,
+});
+
 // The command exports nothing, which is not worth a second pass of the compiler.
 writeFileSync('dist/cli.d.mts', 'export { };\n');
 writeFileSync('dist/AgentRegistry.json', JSON.stringify(compileContract('contracts/AgentRegistry.sol')));

@@ -2,7 +2,7 @@ import type { ToolCall } from '../../guard/index.ts';
 import { approveCommand, type LiveDecision } from '../../sessions/index.ts';
 import { isRecord, MantletError, oneLineMessage } from '../../util/index.ts';
 import type { JsonNode } from '../message-formats/index.ts';
-import { HOOK_PROTOCOLS, type HookClient } from './clients/all-clients.ts';
+import { HOOK_PROTOCOLS, type HookClient, senderOf } from './clients/all-clients.ts';
 import { explainHold } from './held-reply.ts';
 import type { HookSession } from './hook-session.ts';
 import { HookSessions, type HookStoreOptions, sessionKeyOf } from './hook-sessions.ts';
@@ -67,12 +67,13 @@ export class HookService {
   }
 
   private async withRequest(
-    client: HookClient,
+    hook: HookClient,
     payload: unknown,
     answer: (request: HookRequest) => Promise<HookReply>,
   ): Promise<HookReply> {
     try {
       if (!isRecord(payload)) throw new MantletError('It is not a JSON object.');
+      const client = senderOf(hook, payload);
       const protocol = HOOK_PROTOCOLS[client];
       const event = protocol.read(payload);
       return event ? await answer({ client, protocol, payload, event }) : NO_OPINION;

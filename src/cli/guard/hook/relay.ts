@@ -6,7 +6,7 @@ import { exitWithReply, type PrintedReply, readEvent } from './standard-streams.
 const net = process.getBuiltinModule('node:net');
 const path = process.getBuiltinModule('node:path');
 
-export const HOOK_CLIENTS = ['claude-code', 'codex'] as const;
+export const HOOK_CLIENTS = ['claude-code', 'codex', 'gemini', 'copilot', 'opencode', 'cursor'] as const;
 
 /** Less than the limit that `hook install` gives a client, which would let the call run. */
 const TIMEOUT_MS = 25_000;

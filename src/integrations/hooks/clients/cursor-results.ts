@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { LRUCache } from 'lru-cache';
 import type { ToolCall } from '../../../guard/index.ts';
 import { isRecord, parseExactJson, recordOrEmpty } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
@@ -15,6 +16,15 @@ export function readNamedFile(path: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The reads whose content has come. A hook in Claude Code's settings does not get `beforeReadFile`. */
+const givenReads = new LRUCache<string, true>({ max: 200 });
+
+/** The content that `beforeReadFile` gives. It cannot be replaced. */
+export function readFileContent(call: ToolCall, payload: JsonNode): Pick<HookEvent, 'step'> {
+  if (call.id && payload.content) givenReads.set(call.id, true);
+  return { step: { kind: 'result', call, fields: [[payload, 'content']] } };
 }
 
 /** A result is JSON text, which is parsed in place. */
@@ -42,7 +52,7 @@ export function readCursorResult(
   if (fields.length > 0) return result(...fields.filter(([, name]) => output[name]));
   if (!isRecord(payload[key])) return result([payload, key]);
 
-  if (call.tool === 'Write' || call.tool === 'Delete') return result();
+  if (call.tool === 'Write' || call.tool === 'Delete' || givenReads.delete(call.id ?? '')) return result();
   if (call.tool === 'Read') {
     const content = readNamedFile(String(output.file_path ?? args.file_path));
     return content === undefined

@@ -5,7 +5,7 @@ import { validate, wordSet } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
 import type { HookEvent, HookProtocol } from '../protocol.ts';
 import { generalCall, specificCall } from './cursor-calls.ts';
-import { readCursorResult, readNamedFile } from './cursor-results.ts';
+import { readCursorResult, readFileContent, readNamedFile } from './cursor-results.ts';
 
 // Follows cursor.com/docs/hooks. No test runs the client itself.
 
@@ -42,7 +42,9 @@ function promptOf(fields: Payload): Pick<HookEvent, 'step' | 'unseen'> {
     ({ file_path: path = '' }) =>
       readNamedFile(resolve(root, path)) ?? readNamedFile(join(root, '.cursor', 'rules', path)),
   );
-  const text = [fields.prompt ?? '', ...files.flatMap((file) => (file ? markUntrusted(file) : []))].join('\n');
+  const text = [fields.prompt ?? '', ...files.flatMap((file) => (file ? markUntrusted(file) : []))].join(
+    '\n',
+  );
   const unseen = files.includes(undefined) ? 'an attachment of the prompt' : undefined;
   return { step: { kind: 'prompt', text, source: 'user' }, unseen };
 }
@@ -60,14 +62,17 @@ function readStep(fields: Payload, payload: JsonNode): Pick<HookEvent, 'step' | 
     case 'beforeSubmitPrompt':
       return promptOf(fields);
     case 'preToolUse':
-      return { step: { kind: 'call', call: call() }, unseen: tool === 'Task' ? "a sub-agent's work" : undefined };
+      return {
+        step: { kind: 'call', call: call() },
+        unseen: tool === 'Task' ? "a sub-agent's work" : undefined,
+      };
     case 'beforeShellExecution':
       return { step: { kind: 'call', call: shellCall() } };
     case 'beforeMCPExecution':
       return { step: { kind: 'call', call: mcpCall() } };
     case 'beforeReadFile': {
       const read = specificCall(conversation, { tool: 'Read', args: { file_path } });
-      return { step: { kind: 'result', call: read, fields: [[payload, 'content']] } };
+      return readFileContent(read, payload);
     }
     case 'postToolUse':
       return readCursorResult(call(), payload, 'tool_output');
@@ -93,15 +98,16 @@ export const cursorHooks: HookProtocol = {
     if (IGNORED_EVENTS.has(eventNameOf(payload))) return undefined;
     const fields = validate(payloadSchema, payload, { locate: () => 'the event' });
     const read = readStep(fields, payload);
-    if (!read) return undefined;
-    // A sub-agent has a conversation of its own, which has no prompt, and which nothing links to its parent's.
-    const hasPast = read.step.kind !== 'start' && read.step.kind !== 'prompt';
+
     const folders = { workspace: workspaceOf(fields), cwd: fields.cwd || undefined };
-    return { sessionId: fields.conversation_id, ...folders, hasPast, ...read };
+    // A sub-agent's conversation has no link to its parent's. It has no prompt either, so it counts as begun unseen.
+    return read && { sessionId: fields.conversation_id, ...folders, ...read };
   },
   // `preToolUse` ignores `ask`. So does the shell's event in Auto-review mode, and no payload gives the mode.
   canAsk: () => false,
-  hold: (_verdict, reason) => ({ output: { permission: 'deny', user_message: reason, agent_message: reason } }),
+  hold: (_verdict, reason) => ({
+    output: { permission: 'deny', user_message: reason, agent_message: reason },
+  }),
   replaceResult(payload) {
     const isMcp = eventNameOf(payload) === 'postToolUse' && String(payload.tool_name).startsWith('MCP:');
     return isMcp ? { output: { updated_mcp_tool_output: payload.tool_output } } : undefined;

@@ -92,6 +92,7 @@ export const geminiHooks: HookProtocol = {
   canAsk: () => false,
   hold: (_verdict, reason) => deny(reason),
   // The model gets the reason of a denied result in its place.
-  replaceResult: ({ tool_response: result }) => deny(typeof result === 'string' ? result : toJsonText(result)),
+  replaceResult: ({ tool_response: result }) =>
+    deny(typeof result === 'string' ? result : toJsonText(result)),
   notify: (systemMessage) => ({ output: { systemMessage } }),
 };

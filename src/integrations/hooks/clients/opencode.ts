@@ -69,12 +69,16 @@ function stepOf(step: Exclude<OpenCodeStep, { event: 'prompt' }>, payload: JsonN
     case 'start':
       return { kind: 'start' };
     case 'system':
-      return { kind: 'unknown', content: step.text };
+      return { kind: 'prompt', text: step.text, source: 'agent' };
     case 'call':
       return { kind: 'call', call: step.call };
     case 'result': {
       const fields = resultFields(step.call.tool, nodeAt(payload, 'result'));
-      return { kind: 'result', call: step.call, fields: [...fields, ...(step.mimeTypes ?? []).map(attachmentField)] };
+      return {
+        kind: 'result',
+        call: step.call,
+        fields: [...fields, ...(step.mimeTypes ?? []).map(attachmentField)],
+      };
     }
     case 'answer':
       return { kind: 'answer', text: step.text };
@@ -87,7 +91,9 @@ export const openCodeHooks: HookProtocol = {
   read(payload) {
     const fields = validate(payloadSchema, payload, { locate: () => 'the event' });
     const read =
-      fields.event === 'prompt' ? promptOf(fields.parts, fields.isSubAgent) : { step: stepOf(fields, payload) };
+      fields.event === 'prompt'
+        ? promptOf(fields.parts, fields.isSubAgent)
+        : { step: stepOf(fields, payload) };
     const hasPast = fields.event !== 'start' || fields.hasPast;
     return { sessionId: fields.sessionId, cwd: fields.cwd, hasPast, ...read };
   },

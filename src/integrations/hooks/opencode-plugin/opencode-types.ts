@@ -52,7 +52,10 @@ export interface Message {
 export interface Hooks {
   'command.execute.before'(input: InSession & { command: string; arguments: string }): Promise<void>;
   'chat.message'(input: InSession, output: { parts: OpenCodePart[] }): Promise<void>;
-  'experimental.chat.system.transform'(input: Partial<InSession>, output: { system: string[] }): Promise<void>;
+  'experimental.chat.system.transform'(
+    input: Partial<InSession>,
+    output: { system: string[] },
+  ): Promise<void>;
   'experimental.chat.messages.transform'(input: unknown, output: { messages: Message[] }): Promise<void>;
   'tool.execute.before'(input: ToolInput, output: { args: unknown }): Promise<void>;
   'tool.execute.after'(input: ToolInput, output: ToolOutput | undefined): Promise<void>;

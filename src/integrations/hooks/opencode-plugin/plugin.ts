@@ -40,7 +40,11 @@ export async function mantletPlugin(input: PluginInput, options?: { command?: un
       if (text) parts.unshift({ type: 'text', text, mime: undefined, synthetic: false });
       await answers.flush();
       await sessions.start(sessionID);
-      await sessions.send(sessionID, { event: 'prompt', parts, isSubAgent: await sessions.isSubAgent(sessionID) });
+      await sessions.send(sessionID, {
+        event: 'prompt',
+        parts,
+        isSubAgent: await sessions.isSubAgent(sessionID),
+      });
     },
     async 'experimental.chat.system.transform'({ sessionID }, { system }) {
       const text = system.join('\n').split(END_OF_OWN_PROMPT).slice(1).join(END_OF_OWN_PROMPT).trim();
@@ -51,7 +55,9 @@ export async function mantletPlugin(input: PluginInput, options?: { command?: un
     'experimental.chat.messages.transform': (_input, { messages }) => unreported.filter(messages),
     async 'tool.execute.before'({ sessionID, callID: id, tool }, { args }) {
       answers.noteCall(sessionID);
-      const { denied } = await sessions.send(sessionID, { event: 'call', call: { id, tool, args } }).catch(fail);
+      const { denied } = await sessions
+        .send(sessionID, { event: 'call', call: { id, tool, args } })
+        .catch(fail);
       if (denied) fail(new Error(denied));
     },
     async 'tool.execute.after'({ sessionID, callID: id, tool, args }, given) {
@@ -59,8 +65,15 @@ export async function mantletPlugin(input: PluginInput, options?: { command?: un
       const { output, content, attachments = [] } = given;
       const mimeTypes = attachments.map(({ mime }) => mime);
       const { result } = await sessions
-        .send(sessionID, { event: 'result', call: { id, tool, args }, result: { output, content }, mimeTypes })
-        .catch(({ message }) => fail(new Error(`${message}\nThe call ran, and only its result is withheld.`)));
+        .send(sessionID, {
+          event: 'result',
+          call: { id, tool, args },
+          result: { output, content },
+          mimeTypes,
+        })
+        .catch(({ message }) =>
+          fail(new Error(`${message}\nThe call ran, and only its result is withheld.`)),
+        );
       Object.assign(given, result);
     },
     'experimental.text.complete': async ({ sessionID }, { text }) => answers.noteText(sessionID, text),

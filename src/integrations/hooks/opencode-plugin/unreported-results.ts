@@ -37,7 +37,11 @@ export class UnreportedResults {
     if (this.isOwnError(part, output)) return;
     if (!this.filtered.has(part.id)) {
       const call = { id: part.callID, tool: part.tool, args: part.state.input };
-      const { result } = await this.sessions.send(part.sessionID, { event: 'result', call, result: { output } });
+      const { result } = await this.sessions.send(part.sessionID, {
+        event: 'result',
+        call,
+        result: { output },
+      });
       this.filtered.set(part.id, result?.output);
     }
     parent[key] = this.filtered.get(part.id) ?? parent[key];
