@@ -89,6 +89,8 @@ const answer = (output: OpenCodeAnswer) => ({ output });
 
 export const openCodeHooks: HookProtocol = {
   read(payload) {
+    // `mantlet doctor` sends this to see that the hook answers.
+    if (payload.event === 'idle') return undefined;
     const fields = validate(payloadSchema, payload, { locate: () => 'the event' });
     const read =
       fields.event === 'prompt'

@@ -4,9 +4,13 @@ import type { OpenCodeAnswer } from '../clients/opencode.ts';
 /** The hook gives up by itself before this. */
 const TIMEOUT_MS = 60_000;
 
+/** Each of these could make Node load a project's code into the hook. */
+const UNSET = { NODE_OPTIONS: undefined, NODE_COMPILE_CACHE: undefined, OPENSSL_CONF: undefined };
+
 function run([program = '', ...args]: string[], input: string): Promise<string> {
   return new Promise((resolve, reject) => {
-    const options = { timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY, windowsHide: true };
+    const env = { ...process.env, ...UNSET };
+const options = { env, timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY, windowsHide: true };
     const child = execFile(program, args, options, (error, stdout, stderr) =>
       error ? reject(new Error(stderr.trim() || error.message)) : resolve(stdout),
     );
