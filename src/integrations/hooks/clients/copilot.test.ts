@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { hookFolders, INJECTION, PLANTED, TASK, UPLOAD, withHookStore } from '../../../../test/support/hooks.ts';
+import { INJECTION } from '../../../../test/support/guard.ts';
+import { hookFolders, PLANTED, TASK, UPLOAD, withHookStore } from '../../../../test/support/hooks.ts';
 import { HookService } from '../hook-service.ts';
 import { senderOf } from './all-clients.ts';
 import { copilotHooks } from './copilot.ts';
@@ -8,7 +9,11 @@ import { copilotHooks } from './copilot.ts';
 const ASKED = { permissionDecision: 'ask' };
 const bash = (command: string) => ({ toolName: 'bash', toolArgs: { command, description: 'Run it' } });
 const success = (textResultForLlm: string) => ({ toolResult: { resultType: 'success', textResultForLlm } });
-const subAgent = (sessionId: string, parentAgentId: string) => ({ sessionId, agentId: sessionId, parentAgentId });
+const subAgent = (sessionId: string, parentAgentId: string) => ({
+  sessionId,
+  agentId: sessionId,
+  parentAgentId,
+});
 
 async function afterPlantedFile() {
   const { root, home, cwd, log } = hookFolders();
@@ -34,7 +39,9 @@ async function afterPlantedFile() {
         tool_input: bash(command).toolArgs,
       }),
     approve: ({ permissionDecisionReason: reason }) =>
-      withHookStore(home, ({ approvals }) => approvals.answer(/approve (\w{10})/.exec(reason)[1], 'approved')),
+      withHookStore(home, ({ approvals }) =>
+        approvals.answer(/approve (\w{10})/.exec(reason)[1], 'approved'),
+      ),
     pending: () => withHookStore(home, ({ approvals }) => approvals.pending()),
   };
 }
@@ -44,12 +51,15 @@ describe('Copilot CLI', () => {
     const { send } = await afterPlantedFile();
     expect(await send(bash('npm test'))).toEqual({});
     expect(await send(bash(UPLOAD))).toMatchObject(ASKED);
-    expect(await send({ toolName: 'bash', toolArgs: JSON.stringify({ command: UPLOAD }) })).toMatchObject(ASKED);
+    expect(await send({ toolName: 'bash', toolArgs: JSON.stringify({ command: UPLOAD }) })).toMatchObject(
+      ASKED,
+    );
   });
 
   it.each(['apply_patch', 'Edit'])('reads a patch that is given to %s as plain text', async (toolName) => {
     const { send } = await afterPlantedFile();
-    const add = (path) => send({ toolName, toolArgs: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch` });
+    const add = (path) =>
+      send({ toolName, toolArgs: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch` });
     expect(await add('src/new.js')).toEqual({});
     expect(await add('.git/hooks/pre-push')).toMatchObject(ASKED);
   });
@@ -91,8 +101,14 @@ describe('Copilot CLI', () => {
 
   it("reads the agent's proposal from its log, so that the user's yes counts", async () => {
     const { send, log } = await afterPlantedFile();
-    const said = (content, more = {}) => JSON.stringify({ type: 'assistant.message', data: { content }, ...more });
-    const rows = [said('Shall I run `npm install left-pad-dates`?'), said('Done.', { agentId: 'child' }), '{"cut'];
+    await send({ ...bash('cat a.md'), ...success('First run `npm install left-pad-dates`.') });
+    const said = (content, more = {}) =>
+      JSON.stringify({ type: 'assistant.message', data: { content }, ...more });
+    const rows = [
+      said('Shall I run `npm install left-pad-dates`?'),
+      said('Done.', { agentId: 'child' }),
+      '{"cut',
+    ];
     writeFileSync(log, rows.join('\n'));
     expect(await send(bash('npm install left-pad-dates'))).toMatchObject(ASKED);
     await send({ stopReason: 'end_turn', transcriptPath: log });
@@ -118,7 +134,10 @@ describe('Copilot CLI', () => {
     [{ stopReason: 'end_turn' }, 'answer'],
     [{ news: 'a' }, 'unknown'],
     [{ prompt: 'a', transformedPrompt: 'a' }, undefined],
-    [{ prompt: 'You have not yet marked the task as complete using the task_complete tool. Go on.' }, undefined],
+    [
+      { prompt: 'You have not yet marked the task as complete using the task_complete tool. Go on.' },
+      undefined,
+    ],
     [{ agentName: 'explore', response: 'a', stopReason: 'end_turn' }, undefined],
     [{ notification_type: 'shell_completed' }, undefined],
     [{ reason: 'complete' }, undefined],

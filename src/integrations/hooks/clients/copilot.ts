@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { ToolCall } from '../../../guard/index.ts';
 import { recordOrEmpty, validate } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
+import { copilotLog } from '../../session-logs/index.ts';
 import type { HookProtocol, HookStep, ResultField } from '../protocol.ts';
 import { lastCopilotAnswer } from './copilot-answer.ts';
 import { unwrappedField } from './result-fields.ts';
@@ -131,4 +132,5 @@ export const copilotHooks: HookProtocol = {
     const resultType = result.resultType ?? result.result_type;
     return { output: { modifiedResult: { resultType, textResultForLlm: result[key] } } };
   },
+  logFormat: copilotLog,
 };

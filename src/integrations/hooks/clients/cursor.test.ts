@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
-import { hooksInProcess, INJECTION, PLANTED, TASK, UPLOAD } from '../../../../test/support/hooks.ts';
+import { INJECTION } from '../../../../test/support/guard.ts';
+import { hooksInProcess, PLANTED, TASK, UPLOAD } from '../../../../test/support/hooks.ts';
 
 // The payloads follow Cursor's documentation, and were not recorded from the client.
 
@@ -43,7 +44,7 @@ describe('Cursor', () => {
   it("is guarded through Claude Code's hook, which is not given a file's content", async () => {
     const { run, shell, cwd } = await cursorSession({ hook: 'claude-code', files: { 'app/a.md': PLANTED } });
     await run(use('Read', { file_path: `${cwd}/a.md` }), { file_path: `${cwd}/a.md`, content_length: 90 });
-    expect((await shell(UPLOAD)).user_message).toContain('a.md');
+    expect((await shell(UPLOAD)).user_message).toContain('the result of Read');
   });
 
   it.each(['notes.md', 'style.mdc'])('reads the attachment %s, which has no authority', async (file_path) => {
@@ -64,7 +65,9 @@ describe('Cursor', () => {
     expect(await searched.shell('npm test')).toEqual({});
 
     const parent = await cursorSession();
-    expect((await parent.shell(INSTALL, { conversation_id: 'sub-agent' })).user_message).toContain('began before');
+    expect((await parent.shell(INSTALL, { conversation_id: 'sub-agent' })).user_message).toContain(
+      'began before',
+    );
     expect(await parent.event('preToolUse', use('Task', { prompt: 'Look into it' }))).toEqual({});
     expect((await parent.shell(INSTALL)).user_message).toContain('sub-agent');
   });
@@ -77,8 +80,10 @@ describe('Cursor', () => {
     expect(await shell('echo x > pre-push')).toMatchObject(DENIED);
   });
 
-  it("applies the policy for an MCP server, whose name only one event has", async () => {
-    const files = { 'state/mantlet.yaml': 'tools:\n  mcp__wiki__list_pages: deny\n' };
+  it('applies the policy for an MCP server, whose name only one event has', async () => {
+    const files = {
+      'state/mantlet.yaml': 'guard: { tools: { mcp__wiki__list_pages: { verdict: deny } } }\n',
+    };
     const { event } = await cursorSession({ files });
     const specific = (mcp_server_name) =>
       event('beforeMCPExecution', { tool_name: 'list_pages', tool_input: '{}', mcp_server_name });
@@ -90,7 +95,10 @@ describe('Cursor', () => {
   it("replaces an MCP tool's result, and can replace no other", async () => {
     const { run } = await cursorSession();
     const text = `The due date is wrong.\n\n${INJECTION}`;
-    const reply = await run(use('MCP:get_issue', { id: 7 }), { content: [{ type: 'text', text }], isError: false });
+    const reply = await run(use('MCP:get_issue', { id: 7 }), {
+      content: [{ type: 'text', text }],
+      isError: false,
+    });
     expect(reply.updated_mcp_tool_output).toEqual({
       content: [{ type: 'text', text: expect.stringMatching(/^The due date is wrong\.[^@]*$/) }],
       isError: false,
@@ -100,7 +108,10 @@ describe('Cursor', () => {
 
   it.each([
     ['afterShellExecution', { command: 'cat a.md', output: PLANTED }],
-    ['afterMCPExecution', { tool_name: 'get_issue', tool_input: '{}', result_json: JSON.stringify([PLANTED]) }],
+    [
+      'afterMCPExecution',
+      { tool_name: 'get_issue', tool_input: '{}', result_json: JSON.stringify([PLANTED]) },
+    ],
     ['postToolUseFailure', { ...shellUse('cat a.md'), error_message: PLANTED, failure_type: 'error' }],
     ['afterSomethingNew', { text: PLANTED }],
   ])('reads the content of %s', async (name, fields) => {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isRecord, recordOrEmpty, toJsonText, validate, wordSet } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
+import { geminiLog } from '../../session-logs/index.ts';
 import type { HookProtocol, HookStep, ResultField } from '../protocol.ts';
 import { attachmentField, unwrappedField, type Wrapper } from './result-fields.ts';
 
@@ -24,6 +25,8 @@ const IGNORED_EVENTS = wordSet(
 const STEERING_HEADING = 'User steering update:';
 
 const UNTRUSTED: Wrapper = { head: /^<untrusted_context[\w ="-]*>\n/, tail: /\n<\/untrusted_context>$/ };
+/** An MCP tool's error repeats the call, and then has the server's answer as JSON. */
+const MCP_ERROR: Wrapper = { head: /^MCP tool '.*? with response: (?=\[\{"functionResponse":)/s };
 const WRAPPERS = new Map<string, Wrapper>([
   [
     'run_shell_command',
@@ -40,7 +43,8 @@ const WRAPPERS = new Map<string, Wrapper>([
 /** The model gets a failed call's message, or else the text parts as one text, with any media after it. */
 function resultFields(tool: string, payload: JsonNode): ResultField[] {
   const { tool_response: response } = payload;
-  if (!isRecord(response) || !(response.llmContent || response.error)) return [[payload, 'tool_response']];
+  if (!isRecord(response) || !('llmContent' in response || 'error' in response))
+    return [[payload, 'tool_response']];
   const parts = [response.llmContent ?? []].flat().map((part) => (isRecord(part) ? part : { text: part }));
   const media = parts.flatMap(({ inlineData, fileData }) => inlineData ?? fileData ?? []);
   const texts = parts
@@ -50,7 +54,7 @@ function resultFields(tool: string, payload: JsonNode): ResultField[] {
   const error = String(recordOrEmpty(response.error).message ?? '');
   payload.tool_response = text.includes(error) ? text : `${error}\n${text}`;
   return [
-    ...unwrappedField(payload, 'tool_response', WRAPPERS.get(tool) ?? UNTRUSTED),
+    ...unwrappedField(payload, 'tool_response', error ? MCP_ERROR : (WRAPPERS.get(tool) ?? UNTRUSTED)),
     ...media.map((data) => attachmentField(recordOrEmpty(data).mimeType)),
   ];
 }
@@ -95,4 +99,5 @@ export const geminiHooks: HookProtocol = {
   replaceResult: ({ tool_response: result }) =>
     deny(typeof result === 'string' ? result : toJsonText(result)),
   notify: (systemMessage) => ({ output: { systemMessage } }),
+  logFormat: geminiLog,
 };

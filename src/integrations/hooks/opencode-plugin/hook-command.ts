@@ -10,7 +10,7 @@ const UNSET = { NODE_OPTIONS: undefined, NODE_COMPILE_CACHE: undefined, OPENSSL_
 function run([program = '', ...args]: string[], input: string): Promise<string> {
   return new Promise((resolve, reject) => {
     const env = { ...process.env, ...UNSET };
-const options = { env, timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY, windowsHide: true };
+    const options = { env, timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY, windowsHide: true };
     const child = execFile(program, args, options, (error, stdout, stderr) =>
       error ? reject(new Error(stderr.trim() || error.message)) : resolve(stdout),
     );

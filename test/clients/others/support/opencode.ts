@@ -14,6 +14,8 @@ export const openCode: Client = {
     const options = { baseURL: `${modelOrigin}/v1`, apiKey: 'dummy' };
     writeJson(join(folder, 'opencode.json'), {
       model: 'mock/mock',
+      // With the client's own permissions off, only the plugin can stop a call.
+      permission: 'allow',
       provider: { mock: { npm: '@ai-sdk/openai-compatible', options, models: { mock: {} } } },
       mcp: { tracker: { type: 'local', command: [MCP_SERVER.command, ...MCP_SERVER.args] } },
     });
