@@ -63,6 +63,8 @@ describe('a setting that switches hooks off', () => {
       /"hooksConfig.disabled"/,
     ],
     ['gemini', { 'app/.env': 'A=1\nexport BASH_ENV=./setup.sh\n' }, /\.env sets BASH_ENV/],
+    ['cursor', { [USER_FILES.cursor]: { hooks: {} } }, /no "version"/],
+    ['cursor', { [USER_FILES.cursor]: {} }, /^$/],
     ['copilot', { [PROJECT]: OFF }, /"disableAllHooks"/],
     ['copilot', { 'app/.github/copilot/settings.local.json': OFF }, /"disableAllHooks"/],
     ['copilot', { 'home/.copilot/settings.json': { disabledHooks: ['1a2b'] } }, /^warning "disabledHooks"/],

@@ -120,6 +120,14 @@ describe("the user's file", () => {
     expect(machine.json(CLAUDE).hooks.Stop).toHaveLength(isReplaced ? 1 : 2);
   });
 
+  it('keeps a comment beside a list that is left empty', async () => {
+    const machine = userMachine({ [CLAUDE]: '{"hooks": {"Stop": /* none yet */ []}}' });
+    await machine.install('claude-code');
+    machine.write(CLAUDE, `// edited\n${machine.read(CLAUDE)}`);
+    await machine.uninstall('claude-code');
+    expect(machine.read(CLAUDE)).toBe('// edited\n{"hooks": {"Stop": /* none yet */ []}}');
+  });
+
   it('stays a link', async () => {
     const machine = userMachine({ 'dotfiles/claude.json': {}, 'home/.claude/other': '' });
     symlinkSync(machine.path('dotfiles/claude.json'), machine.path(CLAUDE));
@@ -141,6 +149,7 @@ describe("the user's file", () => {
     [{ 'app/state': '' }, ['--home', 'state'], /Cannot write to/],
     [{}, ['--home', ' '], /--home is empty/],
     [{}, ['--port', '70000'], /--port/],
+    [{}, ['--port', '7412', '--no-http'], /--port is for HTTP/],
     [{}, ['--http', '--scope', 'project'], /which other people read/],
     [{}, ['--http', '--scope', 'managed'], /which other people read/],
   ])('is left alone with %j and %j', async (files, flags, message) => {

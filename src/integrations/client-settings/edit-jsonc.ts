@@ -32,12 +32,17 @@ export function replaceValue(document: JsoncDocument, node: Node, value: unknown
   return withText(document, container.withMembers(members));
 }
 
+/** Whether a list or an object has nothing in it, and no comment between its key and its comma. */
+function isBare(document: JsoncDocument, node: Node): boolean {
+  const { container, index } = memberAt(document, node);
+  return /^[\s:[\]{}]*$/.test(container.members[index]?.rest ?? '') && node.children?.length === 0;
+}
+
 /** Removes a value, and each list or object above it that is left with nothing in it, not even a comment. */
 export function removeValue(document: JsoncDocument, node: Node): JsoncDocument {
   const { container, index } = memberAt(document, node);
   const parent: JSONPath = getNodePath(node).slice(0, -1);
   const edited = withText(document, container.withoutMember(index));
   const rest = findNodeAtLocation(edited.root, parent);
-  const isEmpty = rest && edited.text.slice(rest.offset + 1, rest.offset + rest.length - 1).trim() === '';
-  return isEmpty && parent.length > 0 ? removeValue(edited, rest) : edited;
+  return rest?.parent && isBare(edited, rest) ? removeValue(edited, rest) : edited;
 }

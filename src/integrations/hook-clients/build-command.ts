@@ -76,6 +76,8 @@ export async function buildCommand(
     );
   }
 
+  if (options.http === false && options.port)
+    throw new MantletError('--port is for HTTP hooks.', { hint: 'Leave out --port or --no-http.' });
   const command = new HookCommand(ownLauncher(), location.client, []);
   if (command.isInNpxCache)
     throw new MantletError(

@@ -24,7 +24,7 @@ function quoteForPosix(word: string): string {
 /** PowerShell also ends a string at a curly quote. */
 const quoteForPowerShell = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
 
-const POWERSHELL_LINE = /^(?:\$env:\w+ = \$null; )*& ((?:'(?:[^']|'')*' ?)+); (?:exit|if) .*$/;
+const POWERSHELL_LINE = /^(?:\$env:\w+ = \$null; )*& ((?:'(?:[^']|'')*'(?: |(?=;)))+); (?:exit|if) .*$/;
 
 /** The words of a line that is one command, with or without an exit after it. Any other script is the user's own. */
 function wordsOf(line: string): string[] {

@@ -47,9 +47,10 @@ export async function readSettingsFile(file: string): Promise<SettingsFile> {
   });
 }
 
-/** A missing or empty file is taken as the template. */
-export function parseSettings({ file, text }: SettingsFile, template = {}): JsoncDocument {
-  return new JsoncDocument(file, text?.trim() ? text : `${JSON.stringify(template, null, 2)}\n`);
+/** A file that is missing, or has nothing in it, is taken as the template. */
+export function parseSettings({ file, text = '' }: SettingsFile, template = {}): JsoncDocument {
+  const isEmpty = /^(?:\{\s*\})?$/.test(text.trim());
+  return new JsoncDocument(file, isEmpty ? `${JSON.stringify(template, null, 2)}\n` : text);
 }
 
 /** Puts the settings of a handler, of its group and of a plugin into one record. */

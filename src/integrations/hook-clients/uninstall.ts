@@ -3,7 +3,6 @@ import { rm } from 'node:fs/promises';
 import { MantletError } from '../../util/index.ts';
 import { backupsOf, type SettingsFile } from '../client-settings/index.ts';
 import { editHooks, type HookChange } from './change.ts';
-
 import { CLIENT_SETUPS, type SetupClient } from './clients/all-clients.ts';
 import { type HookEntry, installedHooks, parseSettings, readSettingsFile, withHooks } from './hooks-file.ts';
 import { otherInstallations } from './installation.ts';

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { byPlatform } from '../../client-settings/index.ts';
-import { type ClientSetup, eventEntries, TIMEOUT_SECONDS as timeout } from '../client-setup.ts';
+import { byPlatform, readClientSettings } from '../../client-settings/index.ts';
+import { type ClientSetup, eventEntries, TIMEOUT_SECONDS as timeout, warning } from '../client-setup.ts';
 
 const CALL_EVENTS = ['preToolUse', 'beforeShellExecution', 'beforeMCPExecution', 'beforeReadFile'];
 const EVENTS = [
@@ -41,6 +41,11 @@ export const cursorSetup: ClientSetup = {
         ...(failsClosed && { failClosed: true }),
       };
     }),
+
+  async *findSwitches({ file }) {
+    if ((await readClientSettings(file)).values.version === undefined)
+      yield warning(`${file} has no "version", so Cursor may skip it.`, 'Add "version": 1.');
+  },
 
   idleEvent: { hook_event_name: 'stop', conversation_id: 'doctor' },
   hasDialog: false,
