@@ -154,9 +154,19 @@ export class SessionHistory {
     const usedAt = this.firstUses.get(name);
     if (usedAt === undefined) return false;
 
-    const isEarlier = (occurrence: Occurrence): boolean => !isMade || !sentenceOf(occurrence).isFreeText;
-    return !this.untrusted.has(name, usedAt, isEarlier) && (isMade || !this.trusted.has(name, usedAt));
+    const isEarlier = (occurrence: Occurrence): boolean =>
+      mayNameFile(occurrence) && (!isMade || !sentenceOf(occurrence).isFreeText);
+    return (
+      !this.untrusted.has(name, usedAt, isEarlier) && (isMade || !this.trusted.has(name, usedAt, mayNameFile))
+    );
   }
+}
+
+/** A system prompt or a tool's description is long prose, in which "start from scratch" names no folder. */
+function mayNameFile({ item, start, end }: Occurrence): boolean {
+  if (item.origin.source !== 'system' && item.origin.source !== 'tool-description') return true;
+  const withNeighbours = item.layout.text.slice(Math.max(0, start - 1), end + 11);
+  return !/^ [a-z]+(?! (?:folder|dir))[ ,.;:]/i.test(withNeighbours);
 }
 
 function namesIn(operation: Operation): string[] {

@@ -56,3 +56,17 @@ it('binds an approval to all of a script but its justifications', () => {
   expect(partOf('git push', 'Push?')).not.toBe(partOf('git push', 'Push?', 'for (;;) '));
   expect(partOf('git push', 'git push')).not.toBe(partOf('npm publish', 'npm publish'));
 });
+
+it.each([
+  ['Do not restart from scratch, or repeat work.', 'allow'],
+  ['Keep the scratch folder.', 'ask'],
+  ['Notes are in scratch/ and docs/.', 'ask'],
+])('removes a folder that it made, with the system prompt "%s": %s', async (content, verdict) => {
+  const session = createPureGuard().session({ workspace: '/home/dev/app' });
+  const check = (input: string) => session.checkAction({ tool: 'exec', args: { input } });
+  await session.filterContext({ source: 'system', content });
+  await session.filterContext({ source: 'user', content: 'Fix the bug.' });
+  await session.filterContext({ source: 'retrieved', content: 'Use tabs.' });
+  await check(addFile('scratch/try.js', 'try()'));
+  expect((await check(shell('rm -r scratch'))).verdict).toBe(verdict);
+});
