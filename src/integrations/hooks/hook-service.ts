@@ -75,6 +75,7 @@ export class HookService {
       if (!isRecord(payload)) throw new MantletError('It is not a JSON object.');
       const client = senderOf(hook, payload);
       const protocol = HOOK_PROTOCOLS[client];
+      await protocol.waitForLog?.(payload);
       const event = protocol.read(payload);
       return event ? await answer({ client, protocol, payload, event }) : NO_OPINION;
     } catch (error) {
@@ -107,7 +108,7 @@ export class HookService {
     const { problem, notice = problem } = session.policy;
     if (step.kind === 'start') return (notice && protocol.notify?.(`Mantlet: ${notice}`)) || NO_OPINION;
     if (step.kind === 'call')
-      return this.replyTo(step.call, await session.checkCall(step.call, step.attempt), request, session);
+      return this.replyTo(step.call, await session.checkCall(step.call, step.hook), request, session);
     if (step.kind === 'result') {
       const isFiltered = await session.readResult(step.call, step.fields);
       return (isFiltered && protocol.replaceResult(payload)) || NO_OPINION;

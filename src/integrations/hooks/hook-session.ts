@@ -124,13 +124,14 @@ export class HookSession implements SharedSession<HookChange> {
   }
 
   /** Returns undefined for a call that has just spent its approval, since a client may run one hook twice. */
-  async checkCall(call: ToolCall, attempt = call.id): Promise<LiveDecision | undefined> {
+  async checkCall(call: ToolCall, hook = ''): Promise<LiveDecision | undefined> {
     const id = idOf(call);
-    const approved = `${attempt} ${digestOf(call)}`;
-    if (attempt && this.notes.get('approvedCall', id) === approved) return undefined;
+    const [digest, approvedIn = ''] = this.notes.get('approvedCall', id)?.split(' ') ?? [];
+    // Without an id, the same call in the same hook is a second call.
+    if (digest === digestOf(call) && (call.id || approvedIn !== hook)) return undefined;
     this.notes.set('toolOfCall', id, call.tool);
     const decision = await this.session.checkAction({ ...call, id }, { failure: this.policy.problem });
-    if (decision.rule === 'approved') this.notes.set('approvedCall', id, approved);
+    if (decision.rule === 'approved') this.notes.set('approvedCall', id, `${digestOf(call)} ${hook}`);
     if (this.notes.get('askedApproval', id)) this.notes.set('askedApproval', id, '');
     this.noteAgentPrompts(call);
     return decision;

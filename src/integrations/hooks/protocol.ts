@@ -10,12 +10,12 @@ export type HookStep =
   | { kind: 'start' }
   /** `source` is `agent` for a message that arrives as a prompt, but that no person wrote. */
   | { kind: 'prompt'; text: string; source: 'user' | 'agent' }
-  /** For a call with no `id`, `attempt` is the same in each hook that is run for it, and differs for a second try. */
-  | { kind: 'call'; call: ToolCall; attempt?: string }
+  /** Where a client runs two hooks for a call with no `id`, `hook` tells which of them this is. */
+  | { kind: 'call'; call: ToolCall; hook?: string }
   | { kind: 'result'; call: ToolCall; fields: ResultField[] }
   | { kind: 'answer'; text: string }
   /** An event that this version does not know. The model may have seen its content. */
-  | { kind: 'unknown'; content: JsonNode };
+  | { kind: 'unknown'; content: unknown };
 
 export interface HookEvent {
   /** The same for a resumed session, and for its sub-agents. */
@@ -44,6 +44,8 @@ export const NO_OPINION: HookReply = { output: {} };
 
 /** How one client speaks to its hooks. To add a client, write its file in clients/, and list it in `all-clients.ts`. */
 export interface HookProtocol {
+  /** For a client that writes its log late. It is awaited before `read`, and never rejects. */
+  waitForLog?(payload: JsonNode): Promise<void>;
   /** Undefined for an event that tells the guard nothing. Throws a `MantletError` if the payload is malformed. */
   read(payload: JsonNode): HookEvent | undefined;
   /** Whether the answer `ask` stops the call until a person agrees. Where it would let the call run, `deny` is used. */

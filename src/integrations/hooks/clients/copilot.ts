@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ToolCall } from '../../../guard/index.ts';
@@ -7,7 +5,7 @@ import { recordOrEmpty, validate } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
 import { copilotLog } from '../../session-logs/index.ts';
 import type { HookProtocol, HookStep, ResultField } from '../protocol.ts';
-import { lastCopilotAnswer } from './copilot-answer.ts';
+import { copilotLogFile, lastCopilotAnswer, waitUntilWritten } from './copilot-log.ts';
 import { unwrappedField } from './result-fields.ts';
 
 // A hook that is registered under a camelCase name gets camelCase fields and no event name. Under a PascalCase name,
@@ -50,12 +48,6 @@ function sessionOf({ sessionId, parentAgentId }: Payload): string {
   return session;
 }
 
-/** Most events do not name the session's log. */
-function logFileOf(sessionId: string): string {
-  const home = process.env.COPILOT_HOME || join(homedir(), '.copilot');
-  return join(home, 'session-state', encodeURIComponent(sessionId), 'events.jsonl');
-}
-
 function withCamelCaseKeys(node: JsonNode): JsonNode {
   const camelCase = (key: string) => key.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
   return Object.fromEntries(Object.entries(node).map(([key, value]) => [camelCase(key), value]));
@@ -91,7 +83,7 @@ function stepOf(fields: Payload, event: JsonNode, payload: JsonNode): HookStep |
     const call = callOf(fields, event.toolArgs ?? event.toolInput);
     const result = event.toolResult ?? event.toolResponse ?? event.error;
     if (result !== undefined) return resultStep(call, payload, result);
-    return { kind: 'call', call, attempt: call.id ?? attemptOf(fields) };
+    return { kind: 'call', call, hook: 'toolName' in payload ? 'camelCase' : 'PascalCase' };
   }
   if (IGNORED_FIELDS.some((field) => field in event)) return undefined;
   if (typeof fields.prompt === 'string') {
@@ -103,12 +95,14 @@ function stepOf(fields: Payload, event: JsonNode, payload: JsonNode): HookStep |
   return isSubAgent ? undefined : { kind: 'answer', text: lastCopilotAnswer(fields.transcriptPath ?? '') };
 }
 
-/** Every hook for one call gets the same time, as a number or as a date. */
-function attemptOf({ timestamp }: Payload): string | undefined {
-  return (timestamp && new Date(timestamp).toJSON()) || undefined;
-}
-
 export const copilotHooks: HookProtocol = {
+  async waitForLog(payload) {
+    const event = withCamelCaseKeys(payload);
+    const { data: fields } = payloadSchema.safeParse(event);
+    const isCall = 'toolName' in event && !('toolResult' in event || 'error' in event);
+    if (fields?.timestamp && (isCall || 'stopReason' in event))
+      await waitUntilWritten(copilotLogFile(sessionOf(fields)), new Date(fields.timestamp).getTime());
+  },
   read(payload) {
     const event = withCamelCaseKeys(payload);
     const fields = validate(payloadSchema, event, { locate: () => 'the event' });
@@ -116,7 +110,7 @@ export const copilotHooks: HookProtocol = {
     if (!step) return undefined;
     const sessionId = sessionOf(fields);
     const hasPast = !!fields.parentAgentId || event.source === 'resume';
-    return { sessionId, cwd: fields.cwd || undefined, logFiles: [logFileOf(sessionId)], hasPast, step };
+    return { sessionId, cwd: fields.cwd || undefined, logFiles: [copilotLogFile(sessionId)], hasPast, step };
   },
   // The dialog is shown even if all tools are allowed. With nobody to ask, the call is denied.
   canAsk: () => true,

@@ -69,7 +69,7 @@ function stepOf(step: Exclude<OpenCodeStep, { event: 'prompt' }>, payload: JsonN
     case 'start':
       return { kind: 'start' };
     case 'system':
-      return { kind: 'prompt', text: step.text, source: 'agent' };
+      return { kind: 'unknown', content: step.text };
     case 'call':
       return { kind: 'call', call: step.call };
     case 'result': {
