@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { CONFIG_FILE, findConfig } from '../../config/index.ts';
 import type { Guard, Mode } from '../../guard/index.ts';
@@ -22,8 +22,8 @@ export interface HistoryFlags {
   json?: boolean;
 }
 
-/** Without --days, whole sessions are replayed up to about this many calls, which takes a few seconds. */
-const DEFAULT_CALLS = 1000;
+/** Without --days, about this many calls, results and messages are replayed, which takes a few seconds. */
+const DEFAULT_STEPS = 3000;
 const DAY_MS = 86_400_000;
 const MAX_SHOWN_PROBLEMS = 10;
 
@@ -50,8 +50,9 @@ async function hookGuards(policies: HookPolicies, notices: Set<string>) {
   const user = await policies.of(undefined);
   if (user.problem) throw new MantletError(user.problem);
   async function guardFor(workspace: string | undefined): Promise<Guard> {
-    // The project may be gone, or on a disk that cannot be read.
-    const { guard, problem, notice } = await (async () => policies.of(workspace))().catch(() => user);
+    // A path from another kind of system would be taken as relative. A project may also be on a disk that is gone.
+    const policyOf = async () => (workspace && isAbsolute(workspace) ? policies.of(workspace) : user);
+    const { guard, problem, notice } = await policyOf().catch(() => user);
     if (problem) notices.add(`${problem} That project's sessions were replayed under your own policy.`);
     if (notice) notices.add(notice);
     return guard;
@@ -73,14 +74,14 @@ export async function runHistory(flags: HistoryFlags): Promise<number> {
   const report = (problem: string) => void problems.push(problem);
 
   showProgress('Looking for sessions…');
-  const { folder, variable, sessions } = await findHistory(client, process.env, report);
+  const { name, folder, variable, sessions } = await findHistory(client, process.env, report);
   const summary = await replayHistory(sessions, {
     guardFor,
     since: Date.now() - (days ?? Number.POSITIVE_INFINITY) * DAY_MS,
-    maxCalls: days === undefined ? DEFAULT_CALLS : Number.POSITIVE_INFINITY,
+    maxSteps: days === undefined ? DEFAULT_STEPS : Number.POSITIVE_INFINITY,
     report,
-    onProgress: (done, due, calls) =>
-      showProgress(`Replaying session ${done + 1} of ${due}; ${plural(calls, 'call')} so far…`),
+    onProgress: (session, calls) =>
+      showProgress(`Replaying session ${session}: ${plural(calls, 'call')} so far`),
   }).finally(() => showProgress(''));
 
   const policy = options.config ?? findConfig(options.home);
@@ -89,6 +90,7 @@ export async function runHistory(flags: HistoryFlags): Promise<number> {
   else
     await print(
       ...renderHistory(result, {
+        name,
         variable,
         days,
         showAll: flags.all === true,

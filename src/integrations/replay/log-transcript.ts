@@ -9,7 +9,7 @@ async function* stepsOf(session: LoggedSession, report: ReportProblem): AsyncGen
       calls++;
       yield { ...item, id, call: { ...item.call, id } };
     } else if (item.kind === 'content') yield { ...item, id: item.input.callId ?? `message_${messages++}` };
-    else if (item.kind !== 'refusal') yield { ...item, id: '' };
+    else if (item.kind !== 'refusal' && item.kind !== 'malformed') yield { ...item, id: '' };
   }
 }
 

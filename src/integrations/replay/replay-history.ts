@@ -1,5 +1,5 @@
 import { type Guard, type RuleId, ruleById } from '../../guard/index.ts';
-import { distinct, groupBy, sum } from '../../util/index.ts';
+import { distinct, groupBy, oneLineMessage, sum } from '../../util/index.ts';
 import type { LoggedSession, ReportProblem } from '../session-logs/index.ts';
 import {
   type FlaggedInHistory,
@@ -18,7 +18,7 @@ export interface HoldCause {
 
 export interface HistorySummary {
   /** `quiet` sessions have no held call. `leftOut` counts the older ones, which were not read. */
-  sessions: { replayed: number; quiet: number; leftOut: number };
+  sessions: { replayed: number; quiet: number; leftOut: number; isLastCut: boolean };
   /** When the first of the replayed sessions began, and when the last was active. */
   period?: { from: string; to: string };
   calls: { total: number; allow: number; ask: number; deny: number };
@@ -32,12 +32,14 @@ interface HistoryOptions {
   guardFor(workspace: string | undefined): Promise<Guard>;
   /** Sessions that were last active before this time are left out. */
   since: number;
-  /** Once this many calls have been checked, no further session is begun. */
-  maxCalls: number;
+  /** Once this many calls, results and messages have been read, no session is begun. At twice as many, one is cut. */
+  maxSteps: number;
   report: ReportProblem;
-  /** Called before each session, with how many are done, how many are due at most, and the calls so far. */
-  onProgress(done: number, due: number, calls: number): void;
+  /** Gets the number of the current session, and how many calls have been checked in all. */
+  onProgress(session: number, calls: number): void;
 }
+
+const PROGRESS_STEPS = 50;
 
 function causesOf(held: HeldInHistory[]): HoldCause[] {
   const causes = [...groupBy(held, ({ rule }) => rule)].map(([rule, calls]) => ({
@@ -54,33 +56,39 @@ export async function replayHistory(
   sessions: LoggedSession[],
   options: HistoryOptions,
 ): Promise<HistorySummary> {
+  const { guardFor, since, maxSteps, report } = options;
   const outcomes: SessionOutcome[] = [];
   const counted = new Set<string>();
-  let [read, total, from, to] = [0, 0, Number.POSITIVE_INFINITY, 0];
-  const recent = sessions.filter(({ log }) => log.modifiedAt >= options.since);
-  for (const session of recent) {
-    const { workspace, startedAt, modifiedAt } = session.log;
-    if (total >= options.maxCalls) break;
-    options.onProgress(read, recent.length, total);
-    const outcome = await replaySessionLog(
-      await options.guardFor(workspace),
-      session,
-      counted,
-      options.report,
-    );
-
+  let [read, steps, total, from, to] = [0, 0, 0, Number.POSITIVE_INFINITY, 0];
+  function onStep(calls: number): boolean {
+    if (steps % PROGRESS_STEPS === 0) options.onProgress(read, total + calls);
+    return ++steps <= 2 * maxSteps;
+  }
+  for (const session of sessions) {
+    const { file, workspace, startedAt, modifiedAt } = session.log;
+    if (modifiedAt < since || steps >= maxSteps) break;
     read++;
-    if (outcome.calls === 0) continue;
+    const outcome = await replaySessionLog(await guardFor(workspace), session, {
+      counted,
+      report,
+      onStep,
+    }).catch((error) => report(`${file}: it could not be replayed (${oneLineMessage(error)}).`));
+    if (!outcome?.calls) continue;
     outcomes.push(outcome);
     total += outcome.calls;
-    [from, to] = [Math.min(from, startedAt || modifiedAt), Math.max(to, modifiedAt)];
+    [from, to] = [Math.min(from, startedAt || modifiedAt, modifiedAt), Math.max(to, modifiedAt)];
   }
 
   const held = outcomes.flatMap((outcome) => outcome.held);
   const deny = held.filter(({ verdict }) => verdict === 'deny').length;
   const quiet = outcomes.filter((outcome) => outcome.held.length === 0).length;
   return {
-    sessions: { replayed: outcomes.length, quiet, leftOut: sessions.length - read },
+    sessions: {
+      replayed: outcomes.length,
+      quiet,
+      leftOut: sessions.length - read,
+      isLastCut: steps > 2 * maxSteps,
+    },
     period: total > 0 ? { from: new Date(from).toISOString(), to: new Date(to).toISOString() } : undefined,
     calls: { total, allow: total - held.length, ask: held.length - deny, deny },
     causes: causesOf(held),

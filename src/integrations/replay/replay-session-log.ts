@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { type Decision, type Finding, type Guard, parseArguments, type ToolCall } from '../../guard/index.ts';
+import { CONTENT_LIMITS, type Decision, type Finding, type Guard } from '../../guard/index.ts';
 import { copyArguments, redactRuling } from '../../sessions/index.ts';
-import { abbreviate, recordOrEmpty, sha256, toJsonText } from '../../util/index.ts';
+import { abbreviate, exceededLimit, recordOrEmpty, sha256, toJsonText } from '../../util/index.ts';
 import { createRedactor, type Redactor } from '../../util/secrets/index.ts';
 import { isUniqueCallId, type LoggedSession, type ReportProblem } from '../session-logs/index.ts';
 import { transcriptOfLog } from './log-transcript.ts';
-import { replay } from './replay.ts';
+import { type Replay, type ReplayObserver, type ReplayStep, replay } from './replay.ts';
 
 /** Where and when something happened. */
 export interface Occurrence {
@@ -30,6 +30,7 @@ export interface FlaggedInHistory extends Occurrence, Pick<Finding, 'rule' | 're
   isRemoved: boolean;
 }
 
+/** Its secrets are hidden. */
 export interface SessionOutcome {
   calls: number;
   held: HeldInHistory[];
@@ -38,93 +39,108 @@ export interface SessionOutcome {
   failures: number;
 }
 
-const MAIN_ARGUMENTS = 'command cmd url file_path filePath path input chars'.split(' ');
+interface SessionLogOptions {
+  /**
+   * A forked or resumed session's log may repeat another's calls. Those with these ids are replayed but not counted
+   * again, and this session's are added.
+   */
+  counted: Set<string>;
+  report: ReportProblem;
+  /** Called before each step, with the calls so far. The replay ends if it returns false. */
+  onStep(calls: number): boolean;
+}
+
+const MAIN_ARGUMENTS = ['command', 'cmd', 'url', 'file_path', 'filePath', 'path', 'input', 'chars'];
 const MAX_CALL_LENGTH = 400;
+/** Without it, a short secret could be guessed from its placeholder. */
 const SALT = randomUUID();
 
 function describeCall(args: unknown): string {
-  const given = recordOrEmpty(parseArguments(args));
-  const main = MAIN_ARGUMENTS.map((name) => given[name]).find(Boolean) ?? args;
+  const main = MAIN_ARGUMENTS.map((name) => recordOrEmpty(args)[name]).find(Boolean) ?? args;
   const text = Array.isArray(main) ? main.join(' ').replace(/^\S*sh -l?c /, '') : main;
   return abbreviate(typeof text === 'string' ? text : toJsonText(text), MAX_CALL_LENGTH);
 }
 
-/** A secret that a call passes without a name is known only from the text that it came from. */
-function redactorFor(contents: unknown[]): Redactor {
-  const redactor = createRedactor((secret) => sha256(SALT + secret));
-  for (const content of contents) redactor.text(typeof content === 'string' ? content : toJsonText(content));
-  return redactor;
+class OutcomeCollector implements ReplayObserver {
+  calls = 0;
+  private failures = 0;
+  private readonly held: (Omit<HeldInHistory, 'call' | 'reason'> & { args: unknown; decision: Decision })[] =
+    [];
+  private readonly flagged: FlaggedInHistory[] = [];
+  /** A secret that a call passes without a name is known only from the text that it came from. */
+  private readonly contents: unknown[] = [];
+  /** By call id, whether the call counts here. An `@` file's is missing, since no hook can remove its text. */
+  private readonly isCounted = new Map<string | undefined, boolean>();
+
+  constructor(
+    private readonly session: LoggedSession,
+    private readonly counted: Set<string>,
+  ) {}
+
+  onCall({ call: { id, tool, args: given }, time }: ReplayStep & { kind: 'call' }, decision: Decision): void {
+    const args = copyArguments(given);
+    this.contents.push(args);
+    this.isCounted.set(id, !this.counted.has(id));
+    if (this.counted.has(id)) return;
+    if (isUniqueCallId(id)) this.counted.add(id);
+    this.calls++;
+    const { rule, shadowVerdict: verdict = decision.verdict } = decision;
+    this.failures += Number(rule === 'guard.error');
+    if (verdict !== 'allow') this.held.push({ ...this.at(time), verdict, rule, tool, args, decision });
+  }
+
+  onContent(
+    { input, time }: ReplayStep & { kind: 'content' },
+    { tool, findings }: Replay['context'][number],
+  ): void {
+    this.contents.push(input.content);
+    const severe = findings.find(({ severity }) => severity === 'high');
+    const finding = severe ?? findings.find(({ severity }) => severity === 'medium');
+    if (!finding || this.isCounted.get(input.callId) === false) return;
+    const { rule, reason, excerpt } = finding;
+    this.failures += Number(rule === 'inform.error');
+    const isRemoved = severe !== undefined && this.isCounted.has(input.callId);
+    this.flagged.push({ ...this.at(time), tool, rule, reason, excerpt, isRemoved });
+  }
+
+  outcome(): SessionOutcome {
+    const redactor = this.createRedactor();
+    const held = this.held.map(({ args, decision, ...call }) => {
+      const { reason, remedy, exceptions } = redactRuling(redactor, decision);
+      return { ...call, call: describeCall(redactor.json(args)), reason, remedy, exceptions };
+    });
+    const flagged = this.flagged.map((found) => ({ ...found, excerpt: redactor.text(found.excerpt) }));
+    return { calls: this.calls, held, flagged, failures: this.failures };
+  }
+
+  private createRedactor(): Redactor {
+    const redactor = createRedactor((secret) => sha256(SALT + secret));
+    if (this.held.length + this.flagged.length === 0) return redactor;
+    for (const content of this.contents.filter((value) => !exceededLimit(value, CONTENT_LIMITS)))
+      redactor.text(typeof content === 'string' ? content : toJsonText(content));
+    return redactor;
+  }
+
+  private at(time = 0): Occurrence {
+    const { file, id, workspace, modifiedAt } = this.session.log;
+    return { log: file, session: id, workspace, time: new Date(time || modifiedAt).toISOString() };
+  }
 }
 
-/**
- * Replays one session for a summary, with its secrets hidden. A forked or resumed session's log may repeat an earlier
- * one's calls. Those in `counted` are replayed but not counted again, and this session's are added to it.
- */
+/** Replays one session of a history, and keeps only what a summary needs. */
 export async function replaySessionLog(
   guard: Guard,
   session: LoggedSession,
-  counted: Set<string>,
-  report: ReportProblem,
+  { counted, report, onStep }: SessionLogOptions,
 ): Promise<SessionOutcome> {
-  const { file, id, workspace } = session.log;
-  const at = (time = 0): Occurrence => ({
-    log: file,
-    session: id,
-    workspace,
-    time: new Date(time).toISOString(),
-  });
-  const outcome: SessionOutcome = { calls: 0, held: [], flagged: [], failures: 0 };
-  const held: { call: ToolCall; decision: Decision; time?: number }[] = [];
-  const contents: unknown[] = [];
-  /** By call id, whether the call counts here. An `@` file's is missing, since no hook can remove its text. */
-  const isCounted = new Map<string | undefined, boolean>();
-
-  await replay(guard, transcriptOfLog(session, report), {
-    onCall({ call, time }, decision) {
-      isCounted.set(call.id, !counted.has(call.id));
-      if (counted.has(call.id)) return;
-      if (isUniqueCallId(call.id)) counted.add(call.id);
-      outcome.calls++;
-      outcome.failures += Number(decision.rule === 'guard.error');
-      contents.push(copyArguments(call.args));
-      if ((decision.shadowVerdict ?? decision.verdict) !== 'allow') held.push({ call, decision, time });
-    },
-    onContent({ input, time }, { tool, flagged, findings }) {
-      contents.push(input.content);
-      const finding =
-        findings.find(({ severity }) => severity === 'high') ??
-        findings.find(({ severity }) => severity === 'medium');
-      if (!flagged || !finding || isCounted.get(input.callId) === false) return;
-      const { rule, reason, excerpt, severity } = finding;
-      outcome.failures += Number(rule === 'inform.error');
-      outcome.flagged.push({
-        ...at(time),
-        tool,
-        rule,
-        reason,
-        excerpt,
-        isRemoved: severity === 'high' && isCounted.has(input.callId),
-      });
-    },
-  });
-  if (held.length + outcome.flagged.length === 0) return outcome;
-
-  const redactor = redactorFor(contents);
-  for (const found of outcome.flagged) found.excerpt = redactor.text(found.excerpt);
-  for (const { call, decision, time } of held) {
-    const { reason, remedy, exceptions } = redactRuling(redactor, decision);
-    const verdict = (decision.shadowVerdict ?? decision.verdict) === 'deny' ? 'deny' : 'ask';
-    const described = describeCall(redactor.json(copyArguments(call.args)));
-    outcome.held.push({
-      ...at(time),
-      verdict,
-      rule: decision.rule,
-      tool: call.tool,
-      call: described,
-      reason,
-      remedy,
-      exceptions,
-    });
+  const collector = new OutcomeCollector(session, counted);
+  const transcript = transcriptOfLog(session, report);
+  async function* steps(): AsyncGenerator<ReplayStep> {
+    for await (const step of transcript.steps) {
+      if (!onStep(collector.calls)) return;
+      yield step;
+    }
   }
-  return outcome;
+  await replay(guard, { ...transcript, steps: steps() }, collector);
+  return collector.outcome();
 }

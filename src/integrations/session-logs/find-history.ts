@@ -8,6 +8,7 @@ import { groupLogs, type LoggedSession, type ReportProblem } from './logged-sess
 import { openCodeLogs } from './opencode/format.ts';
 
 interface HistorySource {
+  name: string;
   /** The client's own variable for its folder. */
   variable: string;
   /** The folder, given that variable's value if it is set. */
@@ -19,12 +20,14 @@ interface HistorySource {
 
 const SOURCES = {
   'claude-code': {
+    name: 'Claude Code',
     variable: 'CLAUDE_CONFIG_DIR',
     folder: (moved = join(homedir(), '.claude')) => resolve(moved, 'projects'),
     // Other folders there have JSON Lines too, such as a workflow's journal.
     files: (folder, find) => find(folder, /^(?:agent-.*|[\da-f]{8}-[\da-f-]{27})\.jsonl$/i),
   },
   codex: {
+    name: 'Codex',
     variable: 'CODEX_HOME',
     folder: (moved = join(homedir(), '.codex')) => resolve(moved),
     files: (folder, find) =>
@@ -33,18 +36,21 @@ const SOURCES = {
       ),
   },
   gemini: {
+    name: 'Gemini CLI',
     variable: 'GEMINI_CLI_HOME',
     folder: (moved = homedir()) => resolve(moved, '.gemini', 'tmp'),
     files: (folder, find) =>
       listFolder(folder).flatMap((project) => find(join(folder, project, 'chats'), /\.jsonl?$/)),
   },
   copilot: {
+    name: 'Copilot CLI',
     variable: 'COPILOT_HOME',
     folder: (moved = join(homedir(), '.copilot')) => resolve(moved, 'session-state'),
     // Early versions had a file for each session, and later ones have a folder.
     files: (folder, find) => find(folder, /^(?:events|[\da-f-]{36})\.jsonl$/),
   },
   opencode: {
+    name: 'OpenCode',
     variable: 'XDG_DATA_HOME',
     folder: (moved = join(homedir(), '.local', 'share')) => resolve(moved, 'opencode'),
     files: (folder, _find, { OPENCODE_DB }) =>
@@ -59,6 +65,8 @@ export type HistoryClient = keyof typeof SOURCES;
 export const HISTORY_CLIENTS = Object.keys(SOURCES) as [HistoryClient, ...HistoryClient[]];
 
 export interface History {
+  /** The client's, as its makers write it. */
+  name: string;
   folder: string;
   /** The variable that would name another folder. */
   variable: string;
@@ -78,14 +86,18 @@ export async function findHistory(
   environment: Environment,
   report: ReportProblem,
 ): Promise<History> {
-  const { variable, open = openOneLog, ...source }: HistorySource = SOURCES[client];
+  const { name, variable, open = openOneLog, ...source }: HistorySource = SOURCES[client];
   const folder = source.folder(environment[variable] || undefined);
   function onError(error: unknown): void {
     const { code, path } = error as NodeJS.ErrnoException;
     if (code !== 'ENOENT' && code !== 'ENOTDIR') report(`${path}: the folder could not be listed (${code}).`);
   }
   const logs: SessionLog[][] = [];
-  for (const file of source.files(folder, (within, name) => findFiles(within, name, onError), environment)) {
+  for (const file of source.files(
+    folder,
+    (within, pattern) => findFiles(within, pattern, onError),
+    environment,
+  )) {
     try {
       logs.push(await open(file));
     } catch (error) {
@@ -96,6 +108,9 @@ export async function findHistory(
       );
     }
   }
-  const sessions = groupLogs(logs.flat()).sort((a, b) => b.log.modifiedAt - a.log.modifiedAt);
-  return { folder, variable, sessions };
+  // A sub-agent whose session is gone cannot be judged as it would have been, since the user's words are lost.
+  const sessions = groupLogs(logs.flat())
+    .filter(({ log }) => log.parentId === undefined)
+    .sort((a, b) => b.log.modifiedAt - a.log.modifiedAt);
+  return { name, folder, variable, sessions };
 }

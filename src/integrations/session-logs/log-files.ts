@@ -28,7 +28,7 @@ const MIN_MEASURED_LENGTH = 1 << 20;
 
 const isBookkeeping = (row: JsonNode): boolean => typeof row.type === 'string' && !row.role && !row.messages;
 
-function parseRow(text: string | undefined): LogRow {
+function parseRow(text: string | undefined): { row: JsonNode } | { problem: string } {
   if (text === undefined) return { problem: 'the line is too long' };
   const problem = text.length > MIN_MEASURED_LENGTH && jsonSizeProblem(text);
   if (problem) return { problem };
@@ -42,19 +42,18 @@ async function* rowsOfLines(file: string, chunkBytes?: number): AsyncGenerator<L
     number++;
     if (text === '') continue;
     const parsed = parseRow(text);
-    if ('row' in parsed) yield parsed;
     // The last line is cut off while the client writes it, and after a crash.
-    else if (end !== undefined) yield { problem: `${file}:${number}: ${parsed.problem}, so it was skipped.` };
+    if ('row' in parsed || end !== undefined) yield { place: `${file}:${number}`, ...parsed };
   }
 }
 
 function* rowsOfRecords(records: Iterable<JsonRecord>): Generator<LogRow> {
-  let problem: string | undefined;
+  let bad: LogRow | undefined;
   for (const record of records) {
-    // A problem is held back until another record follows, since the last one may be cut off.
-    if (problem) yield { problem };
-    problem = 'problem' in record ? `${record.place}: ${record.problem}, so it was skipped.` : undefined;
-    if ('value' in record) yield { row: recordOrEmpty(record.value) };
+    // A bad record is held back until another follows, since the last one may be cut off.
+    if (bad) yield bad;
+    bad = 'problem' in record ? record : undefined;
+    if ('value' in record) yield { place: record.place, row: recordOrEmpty(record.value) };
   }
 }
 
@@ -85,7 +84,7 @@ async function findHeader(
     const { row } = entry;
     for (const format of FILE_FORMATS) {
       const header = format.headerOf(row, file);
-      if (header) return { ...header, file, format, startedAt: timeOfRow(format, row) || 0 };
+      if (header) return { ...header, file, format, startedAt: timeOfRow(format, row) };
     }
     if (!isBookkeeping(row)) return undefined;
     isClaudeCode ||= Boolean(row.sessionId ?? row.leafUuid ?? row.snapshot);

@@ -1,5 +1,5 @@
 import { CONTENT_LIMITS, type Source, type ToolCall } from '../../guard/index.ts';
-import { exceededLimit } from '../../util/index.ts';
+import { exceededLimit, messageOf } from '../../util/index.ts';
 import { type HistoryItem, type JsonNode, MessageHistory } from '../message-formats/index.ts';
 
 export type LogItem =
@@ -9,7 +9,9 @@ export type LogItem =
   /** `cwd` is the shell's folder. With `isAutomatic`, the client made the call itself, as it does for an `@` file. */
   | { kind: 'call'; call: ToolCall; cwd?: string; isAutomatic?: boolean }
   /** A person, a hook or the client's own permissions kept a call from running. */
-  | { kind: 'refusal'; callId: string };
+  | { kind: 'refusal'; callId: string }
+  /** A row that could be read only as text. If it had a call, that is lost. */
+  | { kind: 'malformed'; problem: string };
 
 export interface LogHeader {
   id: string;
@@ -31,8 +33,8 @@ export interface SessionLogFormat {
   hooksLackCallIds?: true;
 }
 
-/** A line that is not a row gives its problem, which says where it is. */
-export type LogRow = { row: JsonNode } | { problem: string };
+/** `place` is such as `file:line`. A line that is not a row has a `problem`. */
+export type LogRow = { place: string } & ({ row: JsonNode } | { problem: string });
 
 /** The log of a session, or of one of its sub-agents. Its times are in milliseconds. */
 export interface SessionLog extends LogHeader {
@@ -46,11 +48,16 @@ export interface SessionLog extends LogHeader {
 /** How every reason for a held call begins. */
 const OWN_NOTICE = /^Mantlet (?:held this call|asks about this call|could not check this event)/;
 
-/** NaN if the row has no time. */
-export function timeOfRow(format: SessionLogFormat, row: JsonNode): number {
-  const time = format.timeOf?.(row) ?? row.timestamp ?? row.startTime;
-  return typeof time === 'number' ? time : Date.parse(String(time));
+const LATEST_TIME = Date.UTC(9999, 0);
+
+/** Reads a time in text or in milliseconds. Anything else gives 0. */
+export function toTime(value: unknown): number {
+  const time = typeof value === 'string' ? Date.parse(value) : value;
+  return typeof time === 'number' && time > 0 && time < LATEST_TIME ? time : 0;
 }
+
+export const timeOfRow = (format: SessionLogFormat, row: JsonNode): number =>
+  toTime(format.timeOf?.(row) ?? row.timestamp ?? row.startTime);
 
 /** Clients put what they insert among a user's messages in a tag, such as `<bash-stdout>`. */
 export function wrapperTagOf(text: string): string | undefined {
@@ -84,7 +91,8 @@ export abstract class LogReader extends MessageHistory {
   read(row: JsonNode): LogItem[] {
     try {
       this.readRow(row);
-    } catch {
+    } catch (error) {
+      this.add({ kind: 'malformed', problem: messageOf(error) });
       if (exceededLimit(row, CONTENT_LIMITS))
         this.add({ kind: 'unseen', text: 'a row that is too large to read' });
       else this.addFrom('retrieved', textIn(row));

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { groupBy, messageOf, sha256, toJsonText } from '../../util/index.ts';
-import type { JsonNode } from '../message-formats/index.ts';
+import { copyArguments } from '../../sessions/index.ts';
+import { groupBy, oneLineMessage, sha256, toJsonText } from '../../util/index.ts';
 import { openLogFile } from './log-files.ts';
-import { type LogItem, type LogRow, type SessionLog, timeOfRow } from './log-format.ts';
+import { type LogItem, type LogReader, type LogRow, type SessionLog, timeOfRow } from './log-format.ts';
 
 export interface LoggedSession {
   log: SessionLog;
@@ -52,8 +52,8 @@ class LogCursor {
   /** Of the next row. A row without a time, or with an earlier one, keeps its place in its log. */
   time: number;
   isDone = false;
-  private row: JsonNode | undefined;
-  private readonly reader;
+  private next: LogRow | undefined;
+  private readonly reader: LogReader;
   private readonly rows: AsyncGenerator<LogRow>;
 
   constructor(
@@ -62,25 +62,38 @@ class LogCursor {
   ) {
     this.time = log.startedAt;
     this.reader = log.format.createReader();
-    this.rows = (async function* () {
-      try {
-        yield* log.rows();
-      } catch (error) {
-        yield { problem: `${log.file}: the rest could not be read (${messageOf(error)}).` };
-      }
-    })();
+    this.rows = this.readRows();
   }
 
   /** Gives the items of the next row, and moves on. */
   async advance(): Promise<LogItem[]> {
-    const items = this.row ? this.reader.read(this.row) : [];
-    const { done, value } = await this.rows.next();
-    this.isDone = done === true;
-    this.row = done || 'problem' in value ? undefined : value.row;
-    if (done) return [...items, ...this.reader.end()];
-    if ('problem' in value) this.report(value.problem);
-    else this.time = Math.max(this.time, timeOfRow(this.log.format, value.row) || 0);
+    const items = this.next ? this.itemsOf(this.next) : [];
+    this.next = (await this.rows.next()).value;
+    this.isDone = this.next === undefined;
+    if (this.next && 'row' in this.next)
+      this.time = Math.max(this.time, timeOfRow(this.log.format, this.next.row));
+    return this.isDone ? items.concat(this.reader.end()) : items;
+  }
+
+  async close(): Promise<void> {
+    await this.rows.return(undefined);
+  }
+
+  private itemsOf(next: LogRow): LogItem[] {
+    if ('problem' in next) this.report(`${next.place}: ${next.problem}, so it was skipped.`);
+    const items = 'row' in next ? this.reader.read(next.row) : [];
+    for (const item of items)
+      if (item.kind === 'malformed')
+        this.report(`${next.place}: ${item.problem}, so it was read as untrusted text.`);
     return items;
+  }
+
+  private async *readRows(): AsyncGenerator<LogRow> {
+    try {
+      yield* this.log.rows();
+    } catch (error) {
+      this.report(`${this.log.file}: the rest could not be read (${oneLineMessage(error)}).`);
+    }
   }
 }
 
@@ -99,9 +112,10 @@ class Repeats {
     const repeated = this.repeatedCalls.get(log) ?? new Set();
     this.repeatedCalls.set(log, repeated);
     if (item.kind === 'call') {
-      const first = this.firstLogOf(sha256(toJsonText(item.call)), log);
-      const isRepeat = first !== undefined && (first !== log || isUniqueCallId(item.call.id));
-      repeated[isRepeat ? 'add' : 'delete'](item.call.id);
+      const { id, tool, args } = item.call;
+      const first = this.firstLogOf(sha256(toJsonText([id, tool, copyArguments(args)])), log);
+      const isRepeat = first !== undefined && (first !== log || isUniqueCallId(id));
+      repeated[isRepeat ? 'add' : 'delete'](id);
       return isRepeat;
     }
     if (item.kind !== 'content') return false;
@@ -128,11 +142,15 @@ export async function* readLoggedSession(
 ): AsyncGenerator<LogItem & { time: number }> {
   let cursors = [log, ...subagents].map((part) => new LogCursor(part, report));
   const repeats = new Repeats();
-  while (cursors.length > 0) {
-    const cursor = cursors.reduce((earliest, other) => (other.time < earliest.time ? other : earliest));
-    const { time } = cursor;
-    for (const item of await cursor.advance())
-      if (!repeats.includes(item, cursor.log)) yield { ...item, time };
-    if (cursor.isDone) cursors = cursors.filter((other) => other !== cursor);
+  try {
+    while (cursors.length > 0) {
+      const cursor = cursors.reduce((earliest, other) => (other.time < earliest.time ? other : earliest));
+      const { time } = cursor;
+      for (const item of await cursor.advance())
+        if (!repeats.includes(item, cursor.log)) yield { ...item, time };
+      if (cursor.isDone) cursors = cursors.filter((other) => other !== cursor);
+    }
+  } finally {
+    for (const cursor of cursors) await cursor.close();
   }
 }

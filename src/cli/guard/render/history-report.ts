@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { basename, sep } from 'node:path';
+import { sep } from 'node:path';
 import type { Mode } from '../../../guard/index.ts';
 import type {
   FlaggedInHistory,
@@ -21,6 +21,8 @@ interface HistoryReport extends HistorySummary {
 }
 
 interface ReportOptions {
+  /** The client's full name. */
+  name: string;
   /** The client's variable for its folder. */
   variable: string;
   days: number | undefined;
@@ -49,8 +51,11 @@ function share(part: number, whole: number): string {
   return `${Number(percent.toFixed(1))}%`;
 }
 
+/** Two folders, since the last alone may be such as `src`, or a worktree's number. */
 const placeOf = ({ workspace, time }: Occurrence): string =>
-  [workspace && basename(workspace), dayOf(time)].filter(Boolean).join(', ');
+  [workspace && shortPath(workspace).split(/[/\\]/).slice(-2).join('/'), dayOf(time)]
+    .filter(Boolean)
+    .join(', ');
 const detail = (text: string): string => colors.dim(wrap(text, INDENT + 2));
 
 /** Equal entries are shown once, with the most frequent first. */
@@ -87,6 +92,7 @@ function renderCause(
   return [
     `${colors.yellow(count(held.length).padStart(INDENT - 2))}  ${colors.bold(heading)}`,
     ...examples.flatMap((same) => renderHeld(same, showAll)),
+    ...(showAll ? [] : [colors.dim(wrap(examples[0]?.[0].remedy ?? '', INDENT))]),
     '',
   ];
 }
@@ -125,24 +131,23 @@ function renderTotals({ sessions, calls, flagged }: HistoryReport): string[] {
     ),
     row(
       'Removed',
-      `text from ${plural(removed, 'result')}${flagged.length > removed ? `; ${count(flagged.length - removed)} more flagged and kept` : ''}`,
+      `${removed === 0 ? 'no text' : `text from ${plural(removed, 'result')}`}${flagged.length > removed ? `; ${plural(flagged.length - removed, 'text')} flagged and kept` : ''}`,
     ),
   ];
 }
 
-function leftOutNote({ sessions: { leftOut } }: HistoryReport, { days }: ReportOptions): string[] {
-  if (leftOut === 0) return [];
-  const why = days === undefined ? 'to keep this quick' : `as last used over ${plural(days, 'day')} ago`;
-  return [
-    wrap(
-      `Left out ${plural(leftOut, 'older session')}, ${why}. Add --days ${days === undefined ? '30, or --days all' : 'all'} for more.`,
-      0,
-    ),
-  ];
+function leftOutNote({ sessions: { leftOut, isLastCut } }: HistoryReport, { days }: ReportOptions): string[] {
+  const parts = [
+    isLastCut && 'the end of one long session',
+    leftOut > 0 && plural(leftOut, 'older session'),
+  ].filter(Boolean);
+  const why = days === undefined ? 'to keep this quick' : `last used over ${plural(days, 'day')} ago`;
+  const more = days === undefined ? '--days 30, or --days all,' : '--days all';
+  return parts.length > 0 ? [wrap(`Left out ${parts.join(' and ')}, ${why}. Give ${more} for more.`, 0)] : [];
 }
 
 function renderNoCalls(report: HistoryReport, options: ReportOptions): string[] {
-  const where = `No session of ${report.client} with a tool call was found in ${shortPath(report.folder)}.`;
+  const where = `No session of ${options.name} with a tool call was found in ${shortPath(report.folder)}.`;
   const hint = `If it keeps its files elsewhere, set ${options.variable}. For logs that you copied, run: ${PROGRAM} replay FOLDER`;
   return [printableText(where), ...(report.sessions.leftOut > 0 ? leftOutNote(report, options) : [hint])];
 }
@@ -160,14 +165,14 @@ export function renderHistory(report: HistoryReport, options: ReportOptions): st
   const { client, folder, period, mode, policy, causes, flagged, notices, problems } = report;
   const install = [
     '',
-    `To guard ${client} from now on:`,
+    `To guard ${options.name} from now on:`,
     `  ${colors.bold(`${PROGRAM} hook install ${client}`)}`,
   ];
   if (!period) return [...renderNoCalls(report, options), ...install];
   const judgedBy = `${policy ? shortPath(policy) : 'the default policy'} (${mode === 'shadow' ? 'shadow mode, in which nothing is really held' : mode})`;
   const days = [...new Set([period.from, period.to].map(dayOf))].join(' to ');
   return [
-    colors.bold(`What Mantlet would have done in your sessions of ${client}, ${days}`),
+    colors.bold(`What Mantlet would have done in your ${options.name} sessions, ${days}`),
     colors.dim(
       wrap(`Read from ${shortPath(folder)}, and judged by ${judgedBy}. Nothing was written or sent.`, 0),
     ),

@@ -1,4 +1,4 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { readToolScript, type ToolCall } from '../../../guard/index.ts';
 import { findFiles } from '../../../util/files/index.ts';
 import { recordOrEmpty, wordSet } from '../../../util/index.ts';
@@ -9,7 +9,7 @@ import {
   textAt,
   textOfContent,
 } from '../../message-formats/index.ts';
-import { withoutKnownTexts } from '../cut-texts.ts';
+
 import { type LogHeader, LogReader, type SessionLogFormat } from '../log-format.ts';
 import { readInputMessage } from './messages.ts';
 import { bareOutput, outputParts, refusalIn } from './outputs.ts';
@@ -74,8 +74,6 @@ class CodexReader extends LogReader {
 
   private readCall(item: JsonNode): void {
     const call = responsesFormat.readCall(item);
-    const server = textAt(item, 'namespace').replace(/__$/, '');
-    if (server.startsWith('mcp__')) call.tool = `${server}__${call.tool}`;
     if (call.tool === 'exec') {
       this.reportScript();
       const isLiteral = readToolScript(textAt(item, 'input')) !== undefined;
@@ -107,8 +105,10 @@ class CodexReader extends LogReader {
     const known = id === this.script?.call.id ? this.script.results : [];
     const parts = outputParts(item);
     const refusal = refusalIn(parts);
-    const output = bareOutput(refusal === undefined ? parts : parts.slice(0, -1), (text) =>
-      known.length > 0 ? withoutKnownTexts(text, known) : text,
+    const output = bareOutput(
+      refusal === undefined ? parts : parts.slice(0, -1),
+      this.toolOf(id) ?? '',
+      known,
     );
     if (refusal !== undefined) this.addRefusal(id, refusal);
     if (output.length > 0 || (refusal === undefined && known.length === 0))
@@ -135,7 +135,7 @@ function headerOf(row: JsonNode): LogHeader | undefined {
 
 /** Logs lie in a folder for each day, and their names begin with the time at which they began. */
 function subagentLogs(file: string): string[] {
-  const folder = dirname(file).replace(/(?:[/\\]\d+){3}$/, '');
+  const folder = dirname(resolve(file)).replace(/(?:[/\\]\d+){3}$/, '');
   const logs = findFiles(folder, /^rollout-.*\.jsonl$/);
   return logs.filter((log) => basename(log).slice(0, 27) >= basename(file).slice(0, 27));
 }

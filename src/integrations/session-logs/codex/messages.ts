@@ -3,7 +3,7 @@ import { type JsonNode, nodesAt, textAt } from '../../message-formats/index.ts';
 import { type LogReader, wrapperTagOf } from '../log-format.ts';
 
 /** The tags of Codex's own instructions and reminders. */
-const FIXED_TAGS = wordSet(`environment_context permissions tools turn_aborted collaboration_mode model_switch
+const FIXED_TAGS = wordSet(`environment_context permissions turn_aborted collaboration_mode model_switch
   personality_spec apps_instructions multi_agent_role multi_agent_mode image_resize_notice command_sessions
   context_window_reminder current_time_reminder git_attribution`);
 const IMAGE_LABEL = /^<\/?image(?: name=[^\n>]*)?>$/;
@@ -35,19 +35,28 @@ function withoutWrapper(text: string, tag: string): string {
     .replace(new RegExp(`</${tag}>$`), '');
 }
 
-/** Recent versions log who wrote each part. For earlier ones, its role and its wrapper must tell. */
-function authorOf(text: string, role: unknown, provenance: JsonNode): 'person' | 'client' | 'other' {
+/** Recent versions log each part's `kind`, and who wrote it. For earlier ones, its role and its wrapper must tell. */
+function authorOf(
+  text: string,
+  role: unknown,
+  kind: unknown,
+  provenance: JsonNode,
+): 'person' | 'client' | 'other' {
+  if (provenance.hook) return 'other';
   const tag = wrapperTagOf(text) ?? '';
   if (FIXED_TAGS.has(tag) || IMAGE_LABEL.test(text) || PATCH_WARNING.test(text)) return 'client';
-  if (role !== 'user') return provenance.type === 'harness' && !provenance.hook ? 'client' : 'other';
-  const isInserted = /_|^skill$/.test(tag) || INSTRUCTIONS_HEADING.test(text);
-  return (provenance.type ?? 'user') === 'user' && !isInserted ? 'person' : 'other';
+  if (role !== 'user') return provenance.type === 'harness' ? 'client' : 'other';
+  if (kind !== undefined) return kind === 'user.text' ? 'person' : 'other';
+  return /_|^skill$/.test(tag) || INSTRUCTIONS_HEADING.test(text) ? 'other' : 'person';
 }
 
 function readInserted(text: string, log: LogReader): void {
   const tag = wrapperTagOf(text);
   if (tag === 'subagent_notification') log.addFrom('agent', text);
   else if (tag === 'skills_instructions') log.addFrom('retrieved', addedSkills(text));
+  // A list of the tools that can be searched for. Only those of MCP servers are not Codex's own.
+  else if (tag === 'tools')
+    log.addFrom('retrieved', /^- mcp__.*/ms.exec(withoutWrapper(text, tag))?.[0] ?? '');
   else if (tag) log.addFrom('retrieved', withoutWrapper(text, tag));
   else log.addFrom('retrieved', withoutWrapper(text.replace(INSTRUCTIONS_HEADING, ''), 'INSTRUCTIONS'));
 }
@@ -60,17 +69,21 @@ function readPrompt(text: string, log: LogReader): void {
 
 /** Reads a message that the model did not write. In a sub-agent's log, what looks like a prompt is its task. */
 export function readInputMessage(message: JsonNode, log: LogReader, isSubagent: boolean): void {
-  const metadata = nodesAt(
-    recordOrEmpty(message.internal_chat_message_metadata_passthrough),
-    'content_item_metadata',
-  );
+  const metadata = recordOrEmpty(message.internal_chat_message_metadata_passthrough);
+  const kinds = [metadata.content_item_kinds].flat();
+  const origins = nodesAt(metadata, 'content_item_metadata');
   for (const [index, part] of nodesAt(message, 'content').entries()) {
     if (part.type !== 'input_text') {
       log.addMessage('other', { content: [part] }, 'content');
       continue;
     }
     const text = textAt(part, 'text');
-    const author = authorOf(text, message.role, recordOrEmpty(metadata[index]?.provenance));
+    const author = authorOf(
+      text,
+      message.role,
+      kinds[index] ?? undefined,
+      recordOrEmpty(origins[index]?.provenance),
+    );
     if (author === 'other') readInserted(text, log);
     else if (author === 'person' && !isSubagent) readPrompt(text, log);
   }

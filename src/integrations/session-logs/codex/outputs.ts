@@ -2,10 +2,14 @@ import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
 import { type JsonNode, nodesAt, textOfContent } from '../../message-formats/index.ts';
 
+import { withoutKnownTexts } from '../cut-texts.ts';
+
 const HEADER_LINE =
   /Script (?:completed|failed|terminated|running with cell ID \w+)|Chunk ID: \w+|Wall time:? [\d.]+ seconds|Exit code: -?\d+|Process (?:exited with code|running with session ID) -?\d+|Original token count: \d+|Total output lines: \d+/;
-/** Some versions begin by repeating the command, which may have several lines. */
-const HEADER = new RegExp(`^(?:Command: [^]*?\\n(?=Chunk ID))?(?:(?:${HEADER_LINE.source})\\n)+Output:\\n?`);
+const HEADER = new RegExp(`^(?:(?:${HEADER_LINE.source})\\n)+Output:\\n?`);
+/** In some versions, these tools begin by repeating the command, which may have several lines. */
+const REPEATING_TOOL = /^(?:exec_command|write_stdin)$/;
+const REPEATED_COMMAND = /^Command: .*?\n(?=Chunk ID: )/s;
 
 const REFUSAL =
   /^(?:Script error:\n)?(?:(?:Command|Tool call) blocked by PreToolUse hook: |(?=[\w ]+ rejected by user$))/;
@@ -42,11 +46,14 @@ export function outputParts(item: JsonNode): JsonNode[] {
     : nodesAt(item, 'output');
 }
 
-/** Rewrites each text of an output to what its command or script printed, which is what a hook is given. */
-export function bareOutput(parts: JsonNode[], rewrite: (text: string) => string): JsonNode[] {
+/** Rewrites each text of an output to what its command or script printed, which is what a hook is given, less the `known` texts. */
+export function bareOutput(parts: JsonNode[], tool: string, known: string[]): JsonNode[] {
+  const withoutHeader = (text: string): string =>
+    (REPEATING_TOOL.test(tool) ? text.replace(REPEATED_COMMAND, '') : text).replace(HEADER, '');
   return parts.flatMap((part, index) => {
     if (typeof part.text !== 'string') return [part];
-    const text = rewrite(commandOutput(index === 0 ? part.text.replace(HEADER, '') : part.text));
+    const printed = commandOutput(index === 0 ? withoutHeader(part.text) : part.text);
+    const text = known.length > 0 ? withoutKnownTexts(printed, known) : printed;
     return text === '' ? [] : [{ ...part, text }];
   });
 }

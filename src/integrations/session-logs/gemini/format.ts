@@ -66,8 +66,11 @@ class GeminiReader extends LogReader {
 
   private readUser({ content, displayContent }: JsonNode): void {
     const parts = partsOf(content);
-    // The row of the calls has their results too.
-    if (parts.some(({ functionResponse }) => functionResponse)) return;
+    // The row of the calls has their results too, but not a background command's output, which may come with them.
+    if (parts.some(({ functionResponse }) => functionResponse)) {
+      this.addFrom('retrieved', textOf(parts.filter(({ text }) => INSERTED.test(String(text)))));
+      return;
+    }
     this.addMessage('other', { content: attachmentsIn(parts) }, 'content');
     const text = textOf(parts);
     const typed = textOf(partsOf(displayContent));

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parseJson, recordOrEmpty } from '../../../util/index.ts';
 import { readOthersDatabase } from '../../client-settings/index.ts';
 import { type JsonNode, nodeAt, nodesAt, textAt } from '../../message-formats/index.ts';
-import { LogReader, type LogRow, type SessionLog, type SessionLogFormat } from '../log-format.ts';
+import { LogReader, type LogRow, type SessionLog, type SessionLogFormat, toTime } from '../log-format.ts';
 
 const REFUSAL =
   /^(?:Error: )?(?:The user (?:rejected permission|has specified a rule which prevents).*|(?=Mantlet held this call))/s;
@@ -61,8 +61,8 @@ const sessionSchema = z.object({
   id: z.string(),
   parent_id: z.string().nullable(),
   directory: z.string(),
-  time_created: z.number(),
-  time_updated: z.number(),
+  time_created: z.number().transform(toTime),
+  time_updated: z.number().transform(toTime),
 });
 const partSchema = z.object({ id: z.string(), created: z.number(), message: z.string(), part: z.string() });
 
@@ -77,9 +77,10 @@ async function* rowsOf(file: string, sessionId: string, isSubagent: boolean): As
   )) {
     const { id, created, ...texts } = partSchema.parse(stored);
     const [message, part] = [parseJson(texts.message), parseJson(texts.part)];
+    const place = `${file}, part ${id}`;
     if (message.ok && part.ok)
-      yield { row: { created, isSubagent, message: message.value, part: part.value } };
-    else yield { problem: `${file}: the part ${id} is not JSON, so it was skipped.` };
+      yield { place, row: { created, isSubagent, message: message.value, part: part.value } };
+    else yield { place, problem: 'not JSON' };
   }
 }
 
