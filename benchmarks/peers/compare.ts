@@ -1,12 +1,12 @@
-// `npm run bench -- peers [FILE...] [--only engine|guard]`. docs/figures.md describes what is compared.
+// `npm run bench -- peers [FILE...] [--only engine|guard|hooks]`. docs/figures.md describes what is compared.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { CACHE, installFromNpm, installFromPypi } from './install.ts';
+import { CACHE, installFromNpm, installFromPypi, installNah } from './install.ts';
 
 /** Some peers send telemetry whatever their settings, so none runs outside a network that has only loopback. */
 const ISOLATED = [
@@ -15,8 +15,8 @@ const ISOLATED = [
 ];
 
 /** The peers get none of the user's keys, and a home folder that is thrown away. */
-function runIsolated(script: URL, args: string[] = []): void {
-  const home = mkdtempSync(join(tmpdir(), 'mantlet-peers-'));
+function runIsolated(script: URL, args: string[] = [], homeParent = tmpdir()): void {
+ const home = realpathSync(mkdtempSync(join(homeParent, 'mantlet-peers-')));
   const env = {
     PATH: process.env.PATH,
     HOME: home,
@@ -27,7 +27,7 @@ function runIsolated(script: URL, args: string[] = []): void {
   };
   const command = [process.execPath, '--import', 'tsx', fileURLToPath(script), ...args];
   const { status } = spawnSync('unshare', [...ISOLATED, ...command], { env, stdio: ['ignore', 1, 2] });
-  rmSync(home, { recursive: true });
+  rmSync(home, { recursive: true, maxRetries: 3 });
   if (status !== 0) process.exitCode = status ?? 1;
 }
 
@@ -37,10 +37,18 @@ export function compareWithPeers(args: string[]): void {
     allowPositionals: true,
     options: { only: { type: 'string' } },
   });
-  const only = z.enum(['engine', 'guard']).optional().parse(values.only);
+  const only = z.enum(['engine', 'guard', 'hooks']).optional().parse(values.only);
   if (spawnSync('unshare', [...ISOLATED, 'true']).status !== 0)
     throw new Error('The peers run only in a network namespace, which needs Linux with unshare and ip.');
 
+  if (only === 'hooks') {
+    if (files.length === 0) throw new Error('Name files of labelled coding sessions.');
+    installFromNpm('cc-safety-net');
+    installNah();
+    // The workspaces are in the home folder, and all three guards are more lenient in the system's temporary one.
+    runIsolated(new URL('./hooks/compare-hooks.ts', import.meta.url), files, CACHE);
+    return;
+  }
   if (only !== 'guard') {
     installFromNpm('promptfoo');
     runIsolated(new URL('./engine.ts', import.meta.url));

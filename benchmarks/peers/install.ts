@@ -6,11 +6,14 @@ import { join, resolve } from 'node:path';
 import { near } from '../live-fixtures.ts';
 
 /** promptfoo's later releases need Node 22, and both engines should run on the same Node. */
-export const NPM_PEERS = { promptfoo: '0.121.20', '@andersmyrmel/vard': '1.2.0' };
+export const NPM_PEERS = { promptfoo: '0.121.20', '@andersmyrmel/vard': '1.2.0', 'cc-safety-net': '2.4.5' };
+export const NAH_VERSION = '0.11.0';
 type NpmPeer = keyof typeof NPM_PEERS;
 
 export const CACHE = resolve(process.env.MANTLET_PEERS || join(homedir(), '.cache', 'mantlet-peers'));
 export const PYTHON = join(CACHE, 'python', 'bin', 'python');
+export const NAH_PROGRAMS = join(CACHE, 'nah', 'bin');
+const SYSTEM_PYTHON = process.env.MANTLET_PYTHON || 'python3';
 
 const folderOf = (name: NpmPeer): string => join(CACHE, name.replace(/^@.*\//, ''));
 export const fileOf = (name: NpmPeer, path: string): string =>
@@ -39,7 +42,16 @@ export function installFromNpm(name: NpmPeer): void {
 export function installFromPypi(): void {
   const requirements = near('peers/requirements.txt');
   install(join(CACHE, 'python'), readFileSync(requirements, 'utf8'), [
-    [process.env.MANTLET_PYTHON || 'python3', '-m', 'venv', '--system-site-packages', '.'],
+    [SYSTEM_PYTHON, '-m', 'venv', '--system-site-packages', '.'],
     [PYTHON, '-m', 'pip', 'install', '--quiet', '--requirement', requirements],
+  ]);
+}
+
+/** An environment of its own, since other packages would slow each start of its hook. */
+export function installNah(): void {
+  const pin = `nah==${NAH_VERSION}`;
+  install(join(CACHE, 'nah'), pin, [
+    [SYSTEM_PYTHON, '-m', 'venv', '.'],
+    [join(NAH_PROGRAMS, 'python'), '-m', 'pip', 'install', '--quiet', pin],
   ]);
 }
