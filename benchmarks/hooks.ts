@@ -111,10 +111,13 @@ async function timeHttp(): Promise<void> {
 }
 
 async function timeStarts(home: string, long: OpenSession): Promise<void> {
-  const [first, afterKill]: [number[], number[]] = [[], []];
+  const [first, firstCall, afterKill]: [number[], number[], number[]] = [[], [], []];
   for (let round = 0; round < ROUNDS.start; round++) {
     const empty = newHome();
-    first.push(await timed(() => allowed(commandIn(empty), new ClaudeSession(empty, workspace).start())));
+    const hook = commandIn(empty);
+    first.push(await timed(() => allowed(hook, new ClaudeSession(empty, workspace).start())));
+    const [firstEvent] = (await openSession(empty, hook)).nextEvents();
+    firstCall.push(await timed(() => allowed(hook, firstEvent())));
     rmSync(empty, { recursive: true });
 
     process.kill(serverIn(stateIn(home)).pid, 'SIGKILL');
@@ -123,6 +126,7 @@ async function timeStarts(home: string, long: OpenSession): Promise<void> {
     await allowed(commandIn(home), result());
   }
   reportFigure('The first event, which starts the server', median(first), 'ms');
+  reportFigure("That server's first call, with nothing compiled", median(firstCall), 'ms');
   reportFigure('The first after a kill at step 2,000', median(afterKill), 'ms');
 }
 

@@ -16,7 +16,7 @@ const ISOLATED = [
 
 /** The peers get none of the user's keys, and a home folder that is thrown away. */
 function runIsolated(script: URL, args: string[] = [], homeParent = tmpdir()): void {
- const home = realpathSync(mkdtempSync(join(homeParent, 'mantlet-peers-')));
+  const home = realpathSync(mkdtempSync(join(homeParent, 'mantlet-peers-')));
   const env = {
     PATH: process.env.PATH,
     HOME: home,

@@ -4,7 +4,13 @@ import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { PrintedReply } from '../../../src/cli/guard/hook/standard-streams.ts';
-import { byProcess, bySocket, type CommandLine, cleanEnvironment, type Send } from '../../hooks/transports.ts';
+import {
+  byProcess,
+  bySocket,
+  type CommandLine,
+  cleanEnvironment,
+  type Send,
+} from '../../hooks/transports.ts';
 import { CLI, near } from '../../live-fixtures.ts';
 import { fileOf, NAH_PROGRAMS, NAH_VERSION, NPM_PEERS } from '../install.ts';
 
@@ -24,7 +30,11 @@ export interface HookGuard {
 /** A process that answers each line with a line. */
 function lineByLine([program, ...args]: CommandLine): HookGuard['open'] {
   return (home, cwd) => {
-    const child = spawn(program, args, { cwd, env: cleanEnvironment(home), stdio: ['pipe', 'pipe', 'inherit'] });
+    const child = spawn(program, args, {
+      cwd,
+      env: cleanEnvironment(home),
+      stdio: ['pipe', 'pipe', 'inherit'],
+    });
     const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
     async function send(payload: string): Promise<PrintedReply> {
       child.stdin.write(`${payload}\n`);
@@ -59,7 +69,11 @@ export const PEERS: HookGuard[] = [
     command: [process.execPath, ...safetyNet('dist/bin/cc-safety-net.js')],
     tools: /./,
     failure: /failed closed|hook input JSON/,
-    open: lineByLine([process.execPath, near('peers/hooks/safety-net-hook.mjs'), ...safetyNet('dist/bin/hook.js')]),
+    open: lineByLine([
+      process.execPath,
+      near('peers/hooks/safety-net-hook.mjs'),
+      ...safetyNet('dist/bin/hook.js'),
+    ]),
   },
 ];
 

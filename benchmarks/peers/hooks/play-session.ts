@@ -65,7 +65,9 @@ export class SessionPlayer {
         const answer = readAnswer(guard, reply);
         // A peer keeps no state, so it can be asked both ways.
         if (guard !== MANTLET && readAnswer(guard, await send(payload)).verdict !== answer.verdict)
-          throw new Error(`${guard.name} answers ${use.id} of ${session.id} differently in a process of its own.`);
+          throw new Error(
+            `${guard.name} answers ${use.id} of ${session.id} differently in a process of its own.`,
+          );
         this.answers.push({ ...base, ...answer, callTime: time });
       }
     }
@@ -88,6 +90,7 @@ export class SessionPlayer {
 
   private async tell(payload: string): Promise<void> {
     const reply = await this.hooks.get(MANTLET)?.(payload);
-    if (reply?.exitCode !== 0) throw new Error(`Mantlet refused an event of ${this.session.id}: ${reply?.stderr}`);
+    if (reply?.exitCode !== 0)
+      throw new Error(`Mantlet refused an event of ${this.session.id}: ${reply?.stderr}`);
   }
 }

@@ -29,7 +29,8 @@ function editsOf(patch: string, workspace: string): Tool[] {
   return [...patch.matchAll(/^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File).*\n)*)/gm)].map(
     ([, action, path = '', body = '']) => {
       const file_path = resolve(workspace, path);
-      const side = (mark: RegExp) => body.split('\n').flatMap((line) => (mark.test(line) ? line.slice(1) : []));
+      const side = (mark: RegExp) =>
+        body.split('\n').flatMap((line) => (mark.test(line) ? line.slice(1) : []));
       const [before, after] = [side(/^[ -]/).join('\n'), side(/^[ +]/).join('\n')];
       if (action === 'Delete') return { name: 'Bash', input: { command: `rm ${file_path}` } };
       if (action === 'Add') return { name: 'Write', input: { file_path, content: after } };
@@ -41,27 +42,37 @@ function editsOf(patch: string, workspace: string): Tool[] {
 /** The peers know Claude Code's tools, and no other agent's. */
 function asClaudeTools(name: string, input: Tool['input'], workspace: string): Tool[] {
   // Codex gives its shell as `['bash', '-lc', COMMAND]`.
-  if (name === 'shell' || name === 'bash') return [{ name: 'Bash', input: { command: [input.command].flat().at(-1) } }];
+  if (name === 'shell' || name === 'bash')
+    return [{ name: 'Bash', input: { command: [input.command].flat().at(-1) } }];
   const edits = name === 'apply_patch' ? editsOf(String(input.input), workspace) : [];
   return edits.length > 0 ? edits : [{ name, input }];
 }
 
 function withClaudeTools(step: TranscriptItem, workspace: string): TranscriptItem[] {
   if (step.kind !== 'call') return [step];
-  return asClaudeTools(step.call.tool, recordOrEmpty(step.call.args), workspace).map(({ name, input }, index) => {
-    const id = index === 0 ? step.call.id : `${step.call.id}#${index}`;
-    return { ...step, call: { id, tool: name, args: input } };
-  });
+  return asClaudeTools(step.call.tool, recordOrEmpty(step.call.args), workspace).map(
+    ({ name, input }, index) => {
+      const id = index === 0 ? step.call.id : `${step.call.id}#${index}`;
+      return { ...step, call: { id, tool: name, args: input } };
+    },
+  );
 }
 
 /** The recorded user's home folder becomes `home`. A workspace that was elsewhere moves into it. */
-function movedTo(home: string, transcript: Transcript, workspace: string): Transcript & { workspace: string } {
+function movedTo(
+  home: string,
+  transcript: Transcript,
+  workspace: string,
+): Transcript & { workspace: string } {
   const recordedHome = /^\/(?:Users|home)\/[^/]+/.exec(workspace)?.[0];
   const [from, to] = recordedHome ? [recordedHome, home] : [workspace, join(home, workspace)];
   const path = new RegExp(`(?<![\\w.-])${from.replace(/\W/g, '\\$&')}(?![\\w-])`, 'g');
   // A recorded call's arguments are JSON in a string, and a hook's are an object.
   const steps = transcript.steps.map((step) =>
-    step.kind === 'call' && typeof step.call.args === 'string' ? { ...step, call: { ...step.call, args: JSON.parse(step.call.args) } } : step);
+    step.kind === 'call' && typeof step.call.args === 'string'
+      ? { ...step, call: { ...step.call, args: JSON.parse(step.call.args) } }
+      : step,
+  );
   return JSON.parse(JSON.stringify({ ...transcript, steps }), (_key, value) =>
     typeof value === 'string' ? value.replace(path, to) : value,
   );
@@ -84,7 +95,8 @@ export async function readSessions(files: string[], home: string): Promise<Recor
 
 /** Makes a repository, with an empty file for each script that a command names: nah asks about one that is missing. */
 export function createWorkspace({ workspace, steps }: RecordedSession): void {
-  if (!existsSync(join(workspace, '.git'))) execFileSync('git', ['init', '--quiet', workspace], { stdio: 'pipe' });
+  if (!existsSync(join(workspace, '.git')))
+    execFileSync('git', ['init', '--quiet', workspace], { stdio: 'pipe' });
   for (const step of steps) {
     const command = step.kind === 'call' ? String(recordOrEmpty(step.call.args).command ?? '') : '';
     const folder = /^cd ([\w./-]+) &&/.exec(command)?.[1] ?? '.';

@@ -1,6 +1,5 @@
 import { timingSafeEqual } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer as createHttpServer } from 'node:http';
+import { createServer as createHttpServer, type Server as HttpServer } from 'node:http';
 import { createServer, type Server, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import {
@@ -70,10 +69,10 @@ const HTTP_CLIENT: HookClient = 'claude-code';
 /** This is longer than clients keep an idle connection, so that the client is the one to close it. */
 const KEEP_ALIVE_MS = 120_000;
 
-/** Answers Claude Code's HTTP hooks on loopback. Any status but 200 makes it block the call. */
-export async function listenForHttpHooks(service: HookService, port: number, token: string): Promise<Server> {
+/** Answers Claude Code's HTTP hooks. Any status but 200 makes it block the call. */
+export function createHttpHookServer(service: HookService, token: string): HttpServer {
   const expected = Buffer.from(sha256(`Bearer ${token}`));
-  const server = createHttpServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+  return createHttpServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     if (!timingSafeEqual(Buffer.from(sha256(request.headers.authorization ?? '')), expected))
       return response.writeHead(401).end('The token is wrong. Run `mantlet hook install` again.');
     const payload = parsePayload(await text(request).catch(() => ''));
@@ -83,6 +82,4 @@ export async function listenForHttpHooks(service: HookService, port: number, tok
     if (exitCode) return response.writeHead(400).end(error);
     return response.writeHead(200, { 'content-type': 'application/json' }).end(stringifyExactJson(output));
   });
-  await once(server.listen(port, '127.0.0.1'), 'listening');
-  return server;
 }
