@@ -12,7 +12,6 @@ import {
   mayBeginLog,
   openLogFile,
   readAllRecords,
-  type SessionLog,
   withSubagentLogs,
 } from '../../integrations/session-logs/index.ts';
 import { findFiles, inputName, isFolder, type JsonRecord } from '../../util/files/index.ts';
@@ -51,11 +50,8 @@ class TranscriptInputs {
 
   async read(paths: string[]): Promise<void> {
     const files = paths.flatMap((path) => this.filesAt(path));
-    const logs = new Map<string, SessionLog | 'empty' | undefined>();
-    // A file that cannot be opened is reported when it is read as a transcript.
-    for (const file of files)
-      if (file !== '-') logs.set(file, await openLogFile(file).catch(() => undefined));
-    const sessions = await withSubagentLogs([...logs.values()].filter((found) => typeof found === 'object'));
+    const logs = new Map(files.map((file) => [file, file === '-' ? undefined : openLogFile(file)]));
+    const sessions = withSubagentLogs([...logs.values()].filter((found) => typeof found === 'object'));
     const sessionsByFile = new Map(sessions.map((session) => [session.log.file, session]));
 
     for (const file of files)
@@ -97,7 +93,7 @@ class TranscriptInputs {
     let [first, records] = peek(await readAllRecords(file));
     if (mayBeginLog(first)) {
       const rows = [...records];
-      const found = await logOfRecords(inputName(file), rows);
+      const found = logOfRecords(inputName(file), rows);
       if (found === 'empty') return this.skipEmptyLog(file);
       if (found) return this.visitSession({ log: found, subagents: [] });
       records = rows;

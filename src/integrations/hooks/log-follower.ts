@@ -44,7 +44,7 @@ export class LogFollower {
 
   /** Reads all that happened before the session's first event, as when it is resumed, forked or newly guarded. */
   async readPast(file: string, currentCallId: string | undefined): Promise<void> {
-    for await (const item of this.newItems(file)) {
+    for (const item of this.newItems(file)) {
       if (item.kind === 'content')
         await readHookContent(this.session, this.withTool(item.input), item.unseen);
       else if (item.kind === 'answer') await this.session.recordAnswer(item.text);
@@ -57,7 +57,7 @@ export class LogFollower {
 
   async readNew(files: string[]): Promise<void> {
     for (const file of files)
-      for await (const item of this.newItems(file)) {
+      for (const item of this.newItems(file)) {
         if (item.kind === 'content') await this.readUnlessKnown(item);
         else if (item.kind === 'call' && item.isAutomatic) await this.readPastCall(item);
         else if (item.kind === 'unseen') await this.session.recordUnseen(`the conversation has ${item.text}`);
@@ -75,14 +75,14 @@ export class LogFollower {
     this.isBehindPrompt = false;
   }
 
-  private async *newItems(file: string): AsyncGenerator<LogItem> {
+  private *newItems(file: string): Generator<LogItem> {
     const stats = statSync(file, { throwIfNoEntry: false });
     const offset = this.notes.get('logOffset', file) ?? 0;
     if (!stats?.isFile() || stats.size === offset) return;
     // A log that has shrunk was written anew.
     let read = stats.size < offset ? 0 : offset;
     const reader = this.format.createReader();
-    for await (const { text, end } of readLogLines(file, read)) {
+    for (const { text, end } of readLogLines(file, read)) {
       if (end === undefined) break;
       const row = parseJson(text ?? '');
       if (row.ok) yield* reader.read(recordOrEmpty(row.value));

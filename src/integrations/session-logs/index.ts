@@ -7,7 +7,7 @@ export { withoutKnownTexts } from './cut-texts.ts';
 export { findHistory, HISTORY_CLIENTS, type HistoryClient } from './find-history.ts';
 export { geminiLog } from './gemini/format.ts';
 export { logOfRecords, mayBeginLog, openLogFile, readAllRecords } from './log-files.ts';
-export type { LogItem, SessionLog, SessionLogFormat } from './log-format.ts';
+export type { LogItem, SessionLogFormat } from './log-format.ts';
 export { readLogLines } from './log-lines.ts';
 export {
   isUniqueCallId,

@@ -22,9 +22,11 @@ const FILE_FORMATS = [claudeCodeLog, codexLog, geminiLog, copilotLog];
 
 /** Claude Code begins a log with rows of bookkeeping, such as a title for each earlier session. */
 const MAX_ROWS_BEFORE_HEADER = 1000;
-const HEADER_CHUNK_BYTES = 1 << 15;
 /** A shorter line cannot exhaust the heap. */
 const MIN_MEASURED_LENGTH = 1 << 20;
+
+/** `empty` is a log with only bookkeeping, as a client leaves if it is closed before a prompt. Undefined is no log. */
+type OpenedLog = SessionLog | 'empty' | undefined;
 
 const isBookkeeping = (row: JsonNode): boolean => typeof row.type === 'string' && !row.role && !row.messages;
 
@@ -36,14 +38,15 @@ function parseRow(text: string | undefined): { row: JsonNode } | { problem: stri
   return parsed.ok && isRecord(parsed.value) ? { row: parsed.value } : { problem: 'not a JSON object' };
 }
 
-async function* rowsOfLines(file: string, chunkBytes?: number): AsyncGenerator<LogRow> {
+function* rowsOfLines(file: string): Generator<LogRow> {
   let number = 0;
-  for await (const { text, end } of readLogLines(file, 0, chunkBytes)) {
+  for (const { text, end } of readLogLines(file)) {
     number++;
     if (text === '') continue;
     const parsed = parseRow(text);
     // The last line is cut off while the client writes it, and after a crash.
-    if ('row' in parsed || end !== undefined) yield { place: `${file}:${number}`, ...parsed };
+    if ('row' in parsed || end !== undefined || text === undefined)
+      yield { place: `${file}:${number}`, ...parsed };
   }
 }
 
@@ -57,7 +60,36 @@ function* rowsOfRecords(records: Iterable<JsonRecord>): Generator<LogRow> {
   }
 }
 
-/** Codex can compress its older logs with zstd. */
+/** Looks for a header in the first rows of a file. */
+function identify(start: Iterable<LogRow>, log: Pick<SessionLog, 'file' | 'modifiedAt' | 'rows'>): OpenedLog {
+  let [count, problems, isClaudeCode] = [0, 0, false];
+  for (const entry of start) {
+    if (++count > MAX_ROWS_BEFORE_HEADER || ('problem' in entry && ++problems > 1)) return undefined;
+    if ('problem' in entry) continue;
+    const { row } = entry;
+    for (const format of FILE_FORMATS) {
+      const header = format.headerOf(row, log.file);
+      if (header) return { ...header, ...log, format, startedAt: timeOfRow(format, row) };
+    }
+    if (!isBookkeeping(row) || row.message) return undefined;
+    isClaudeCode ||= Boolean(row.sessionId ?? row.leafUuid ?? row.snapshot);
+  }
+  return isClaudeCode && problems === 0 ? 'empty' : undefined;
+}
+
+/** Opens a log of plain JSON Lines, and reads only its first rows until `rows` is called. It never throws. */
+export function openLogFile(file: string): OpenedLog {
+  try {
+    const stats = statSync(file);
+    const rows = () => rowsOfLines(file);
+    return stats.isFile() ? identify(rows(), { file, modifiedAt: stats.mtimeMs, rows }) : undefined;
+  } catch {
+    // Reading it whole will say what is wrong.
+    return undefined;
+  }
+}
+
+/** Reads a file whole, in any encoding. Codex can compress its older logs with zstd. */
 export async function readAllRecords(file: string): Promise<Iterable<JsonRecord>> {
   if (!file.endsWith('.zst')) return readJsonRecords(file);
   const { megabytes } = SIZE_LIMITS.records;
@@ -67,66 +99,25 @@ export async function readAllRecords(file: string): Promise<Iterable<JsonRecord>
   return parseJsonRecords(file, decodeFile(file, bytes, megabytes));
 }
 
-type LogStart = Omit<SessionLog, 'rows' | 'modifiedAt'>;
-
-/** `empty` is a log with only bookkeeping, as a client leaves when it is closed before the first prompt. */
-async function findHeader(
-  file: string,
-  rows: AsyncIterable<LogRow> | Iterable<LogRow>,
-): Promise<LogStart | 'empty' | undefined> {
-  let [count, problems, isClaudeCode] = [0, 0, false];
-  for await (const entry of rows) {
-    if (++count > MAX_ROWS_BEFORE_HEADER) return undefined;
-    if ('problem' in entry) {
-      if (++problems > 1) return undefined;
-      continue;
-    }
-    const { row } = entry;
-    for (const format of FILE_FORMATS) {
-      const header = format.headerOf(row, file);
-      if (header) return { ...header, file, format, startedAt: timeOfRow(format, row) };
-    }
-    if (!isBookkeeping(row)) return undefined;
-    isClaudeCode ||= Boolean(row.sessionId ?? row.leafUuid ?? row.snapshot);
-  }
-  return isClaudeCode && problems === 0 ? 'empty' : undefined;
-}
-
-/** Recognises a log by its first rows, and reads no more until `rows` is called. Undefined for any other file. */
-export async function openLogFile(file: string): Promise<SessionLog | 'empty' | undefined> {
-  const stats = statSync(file);
-  if (!stats.isFile()) return undefined;
-  const start = await findHeader(file, rowsOfLines(file, HEADER_CHUNK_BYTES));
-  return typeof start === 'object'
-    ? { ...start, modifiedAt: stats.mtimeMs, rows: () => rowsOfLines(file) }
-    : start;
-}
-
 /** Whether the first record of a file that had to be read whole, such as standard input, may be a log's. */
 export function mayBeginLog(record: JsonRecord | undefined): boolean {
   const row = recordOrEmpty(record && 'value' in record && record.value);
   return isBookkeeping(row) || FILE_FORMATS.some((format) => format.headerOf(row, ''));
 }
 
-export async function logOfRecords(
-  file: string,
-  records: JsonRecord[],
-): Promise<SessionLog | 'empty' | undefined> {
-  const start = await findHeader(file, rowsOfRecords(records));
-  return typeof start === 'object'
-    ? { ...start, modifiedAt: start.startedAt, rows: () => rowsOfRecords(records) }
-    : start;
+export function logOfRecords(file: string, records: JsonRecord[]): OpenedLog {
+  const rows = () => rowsOfRecords(records);
+  return identify(rows(), { file, modifiedAt: 0, rows });
 }
 
-/** Like `openLogFile`, and for any form of file. Only the header stays in memory. */
-export async function openAnyLogFile(file: string): Promise<SessionLog | 'empty' | undefined> {
+/** Like `openLogFile`, for a compressed file or one JSON document too. Only the header stays in memory. */
+export async function openAnyLogFile(file: string): Promise<OpenedLog> {
   const stats = statSync(file);
   if (stats.size === 0) return 'empty';
-  const streamed = await openLogFile(file);
+  const streamed = openLogFile(file);
   if (streamed || !stats.isFile()) return streamed;
-  const start = await findHeader(file, rowsOfRecords(await readAllRecords(file)));
   async function* rows(): AsyncGenerator<LogRow> {
     yield* rowsOfRecords(await readAllRecords(file));
   }
-  return typeof start === 'object' ? { ...start, modifiedAt: stats.mtimeMs, rows } : start;
+  return identify(rowsOfRecords(await readAllRecords(file)), { file, modifiedAt: stats.mtimeMs, rows });
 }

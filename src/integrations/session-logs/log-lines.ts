@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
 const NEWLINE = 10;
+const CHUNK_BYTES = 1 << 16;
 /** A row with several screenshots has some megabytes. One of this size would exhaust the heap. */
 const MAX_LINE_BYTES = 128 << 20;
 
@@ -11,8 +12,25 @@ export interface LogLine {
   end?: number;
 }
 
+/** A hook reads a few new rows at every step, where a stream would cost more than the guard's own work. */
+function* chunksOf(file: string, start: number): Generator<Buffer> {
+  const descriptor = openSync(file, 'r');
+  try {
+    const { size } = fstatSync(descriptor);
+    for (let position = start; position < size; ) {
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position));
+      const bytes = readSync(descriptor, chunk, 0, chunk.length, position);
+      if (bytes === 0) return;
+      position += bytes;
+      yield chunk.subarray(0, bytes);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Yields the lines that follow the offset `start`, and holds only one of them in memory. */
-export async function* readLogLines(file: string, start = 0, chunkBytes = 1 << 18): AsyncGenerator<LogLine> {
+export function* readLogLines(file: string, start = 0): Generator<LogLine> {
   let offset = start;
   let pieces: Buffer[] = [];
   let size = 0;
@@ -24,7 +42,7 @@ export async function* readLogLines(file: string, start = 0, chunkBytes = 1 << 1
   // `trim` also removes a byte-order mark.
   const text = () => (size > MAX_LINE_BYTES ? undefined : Buffer.concat(pieces).toString().trim());
 
-  for await (let chunk of createReadStream(file, { start, highWaterMark: chunkBytes })) {
+  for (let chunk of chunksOf(file, start)) {
     for (let index = chunk.indexOf(NEWLINE); index >= 0; index = chunk.indexOf(NEWLINE)) {
       append(chunk.subarray(0, index));
       offset += size + 1;

@@ -30,7 +30,7 @@ export function groupLogs(logs: SessionLog[]): LoggedSession[] {
 }
 
 /** The sessions of these logs, each with the logs of its sub-agents, whether or not they were given. */
-export async function withSubagentLogs(given: SessionLog[]): Promise<LoggedSession[]> {
+export function withSubagentLogs(given: SessionLog[]): LoggedSession[] {
   const files = new Set(given.map(({ file }) => resolve(file)));
   const found: SessionLog[] = [];
   for (const log of given)
@@ -38,7 +38,7 @@ export async function withSubagentLogs(given: SessionLog[]): Promise<LoggedSessi
       if (files.has(resolve(file))) continue;
       files.add(resolve(file));
       // Most of these belong to other sessions, so one that cannot be read is no error here.
-      const other = await openLogFile(file).catch(() => undefined);
+      const other = openLogFile(file);
       if (typeof other === 'object' && other.parentId !== undefined) found.push(other);
     }
   const isGiven = new Set(given);
