@@ -64,6 +64,13 @@ describe('a setting that switches hooks off', () => {
     ],
     ['gemini', { 'app/.env': 'A=1\nexport BASH_ENV=./setup.sh\n' }, /\.env sets BASH_ENV/],
     ['cursor', { [USER_FILES.cursor]: { hooks: {} } }, /no "version"/],
+    ['codex', { 'home/.codex/fast.config.toml': 'features.hooks = false' }, /^warning .*fast.config.toml/],
+    [
+      'opencode',
+      { 'app/.opencode/opencode.json': { plugin: [['file:///m/opencode-plugin.mjs', {}]] } },
+      /replaces yours/,
+    ],
+    ['opencode', { 'app/opencode.json': { plugin: [] } }, /^$/],
     ['cursor', { [USER_FILES.cursor]: {} }, /^$/],
     ['copilot', { [PROJECT]: OFF }, /"disableAllHooks"/],
     ['copilot', { 'app/.github/copilot/settings.local.json': OFF }, /"disableAllHooks"/],
@@ -155,6 +162,18 @@ describe('doctor', () => {
       status: 1,
       stdout: expect.stringContaining('printed no answer'),
     });
+  });
+
+  it("notices that OpenCode's plugin is gone, or hidden by another list", async () => {
+    const machine = userMachine();
+    await machine.install('opencode');
+    machine.edit(USER_FILES.opencode, ({ plugin }) =>
+      plugin[0].splice(0, 1, 'file:///gone/opencode-plugin.mjs'),
+    );
+    machine.write(`${USER_FILES.opencode}c`, { plugin: ['mine'] });
+    expect(await machine.doctor()).toMatch(
+      /^broken .*every call runs unchecked.\nunguarded .*replaces the list/m,
+    );
   });
 
   it('tries the token of HTTP hooks', async () => {

@@ -24,7 +24,9 @@ export type HookInstallOptions = HookSetupOptions & CommandOptions;
 
 /** With a policy that cannot be loaded, the hooks would hold every crossing call. */
 async function loadPolicyOf(command: HookCommand): Promise<{ policy?: string; mode: string }> {
-  const policy = command.flag('--config') ?? findConfig(command.home);
+  // Without a state folder, each user has their own policy, and root's says nothing about those.
+  const home = command.flag('--home');
+  const policy = command.flag('--config') ?? (home && findConfig(home));
   if (policy && !existsSync(policy))
     throw new MantletError(`${policy}: the policy does not exist.`, {
       hint: 'Name the right one with --config.',
@@ -37,7 +39,7 @@ async function findProblems(location: HookLocation, environment: Environment): P
   const installation = await readInstallation(location);
   const twice = (await otherInstallations(location, environment)).map((other) =>
     warning(
-      `${other.file} has the hooks too, so each call is checked twice.`,
+      `${other.file} has the hooks too, and one set is enough.`,
       `Run: ${hookSetupCommand('uninstall', other)}`,
     ),
   );

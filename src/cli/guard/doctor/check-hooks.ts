@@ -130,7 +130,7 @@ async function checkClient(client: SetupClient, context: DoctorContext): Promise
   if (first && second)
     results.push(
       warning(
-        `${first.file} and ${second.file} both have the hooks, so each call is checked twice.`,
+        `${first.file} and ${second.file} both have the hooks, and one set is enough.`,
         `Run: ${hookSetupCommand('uninstall', second.scope === 'managed' ? first : second)}`,
       ),
     );

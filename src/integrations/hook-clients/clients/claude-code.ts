@@ -110,7 +110,6 @@ export const claudeCodeSetup: ClientSetup = {
   hasDialog: true,
   limits: [
     "a failed command's output is read, but cannot be filtered",
-    'no hook runs in a session that is started with --bare or --safe-mode',
-    'a project can switch off hooks that were not installed with --scope managed',
+    'unless they were installed with --scope managed, a project can switch them off, as --bare and --safe-mode do',
   ],
 };

@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { getNodePath } from 'jsonc-parser';
 import type { Environment } from '../../../util/files/index.ts';
-import { distinct, hashJson, recordOrEmpty } from '../../../util/index.ts';
-import { byPlatform, type ClientSettings, projectFolders } from '../../client-settings/index.ts';
+import { hashJson, recordOrEmpty } from '../../../util/index.ts';
+import { byPlatform, type ClientSettings } from '../../client-settings/index.ts';
 import {
   type ClientSetup,
   eventEntries,
@@ -12,10 +12,10 @@ import {
   type InstalledHooks,
   TIMEOUT_SECONDS as timeout,
   unguarded,
-  warning,
 } from '../client-setup.ts';
 import type { InstalledHook } from '../hooks-file.ts';
-import { editTerminalSetting, readCodexConfig, TERMINAL_FEATURE } from './codex-config.ts';
+import { editTerminalSetting } from './codex-config.ts';
+import { findFeatures, readCodexConfigs } from './codex-features.ts';
 
 const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop'];
 
@@ -55,48 +55,6 @@ function* findUntrusted({ file, hooks }: InstalledHooks, user: ClientSettings): 
     );
 }
 
-/** The highest of `layers` that sets a feature, and each profile that would override it. */
-function settingsOfFeature(names: string[], layers: ClientSettings[], required: ClientSettings) {
-  const valueIn = ({ source, values }: ClientSettings) =>
-    names
-      .map((name) => ({ source, name, value: recordOrEmpty(values.features)[name] }))
-      .find(({ value }) => value !== undefined) ?? [];
-  const profiles = layers.flatMap(({ source, values }) =>
-    Object.entries(recordOrEmpty(values.profiles)).map(([name, profile]) => ({
-      source: `the profile "${name}" of ${source}`,
-      values: recordOrEmpty(profile),
-    })),
-  );
-  const isRequired = [required].flatMap(valueIn).length > 0;
-  return {
-    highest: [...layers, required].flatMap(valueIn).at(-1),
-    inProfiles: isRequired ? [] : profiles.flatMap(valueIn),
-  };
-}
-
-function* findFeatures(
-  layers: ClientSettings[],
-  required: ClientSettings,
-  userFile: string,
-): Generator<HookProblem> {
-  const hooks = settingsOfFeature(['hooks', 'codex_hooks'], layers, required);
-  const fix = `Remove it. No project can do this if ${required.source} has hooks = true under [features].`;
-  if (hooks.highest?.value === false)
-    yield unguarded(`features.${hooks.highest.name} in ${hooks.highest.source} switches the hooks off.`, fix);
-  for (const { name, source, value } of hooks.inProfiles)
-    if (value === false) yield warning(`features.${name} in ${source} switches the hooks off.`, 'Remove it.');
-
-  const { highest, inProfiles } = settingsOfFeature([TERMINAL_FEATURE], layers, required);
-  const open = [highest ?? { source: userFile, value: true }, ...inProfiles].filter(
-    ({ value }) => value !== false,
-  );
-  for (const source of distinct(open.map((setting) => setting.source)))
-    yield unguarded(
-      'The agent may start a command in a terminal, and no hook sees what it then types there.',
-      `Set ${TERMINAL_FEATURE} = false under [features] in ${source}.`,
-    );
-}
-
 export const codexSetup: ClientSetup = {
   name: 'Codex',
   folder: (environment) => foldersOf(environment).user,
@@ -124,21 +82,9 @@ export const codexSetup: ClientSetup = {
   },
 
   async *findSwitches(installed, { environment }) {
-    const { user, system } = foldersOf(environment);
-    const required = await readCodexConfig(join(system, 'requirements.toml'));
-    const own = await readCodexConfig(join(user, 'config.toml'));
-    const folders = [
-      system,
-      user,
-      ...projectFolders()
-        .reverse()
-        .map((folder) => join(folder, '.codex')),
-    ];
-    const files = distinct([
-      ...folders.map((folder) => join(folder, 'config.toml')),
-      join(system, 'managed_config.toml'),
-    ]);
-    yield* findFeatures(await Promise.all(files.map(readCodexConfig)), required, own.source);
+    const configs = await readCodexConfigs(foldersOf(environment));
+    const { required, own } = configs;
+    yield* findFeatures(configs);
     if (installed.scope === 'managed') return;
     if (required.values.allow_managed_hooks_only === true)
       yield unguarded(

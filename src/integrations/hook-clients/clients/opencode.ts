@@ -4,8 +4,13 @@ import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Environment } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
-import { byPlatform, readAllSettings } from '../../client-settings/index.ts';
-import { type ClientSetup, unguarded } from '../client-setup.ts';
+import {
+  byPlatform,
+  type ClientSettings,
+  projectFolders,
+  readAllSettings,
+} from '../../client-settings/index.ts';
+import { broken, type ClientSetup, unguarded } from '../client-setup.ts';
 import { PLUGIN_FILE } from '../hooks-file.ts';
 import { isSwitchedOn } from '../switches.ts';
 
@@ -21,11 +26,13 @@ async function pluginLists(folder: string) {
   return configs.filter(({ values }) => values.plugin !== undefined);
 }
 
+const hasOwnPlugin = ({ values }: ClientSettings): boolean =>
+  JSON.stringify(values.plugin).includes(PLUGIN_FILE);
+
 /** The config that has Mantlet's plugin, or else the one in which it would hide none of the user's. */
 async function configIn(folder: string): Promise<string> {
   const lists = await pluginLists(folder);
-  const chosen =
-    lists.findLast(({ values }) => JSON.stringify(values.plugin).includes(PLUGIN_FILE)) ?? lists.at(-1);
+  const chosen = lists.findLast(hasOwnPlugin) ?? lists.at(-1);
   const withComments = join(folder, 'opencode.jsonc');
   return chosen?.source ?? (existsSync(withComments) ? withComments : join(folder, 'opencode.json'));
 }
@@ -59,17 +66,30 @@ export const openCodeSetup: ClientSetup = {
     return [{ path: ['plugin'], value: [plugin.href, { command: words }] }];
   },
 
-  async *findSwitches({ scope, file }, { environment }) {
+  async *findSwitches({ scope, file, hooks }, { environment }) {
     if (isSwitchedOn(environment.OPENCODE_PURE))
       yield unguarded('OPENCODE_PURE switches plugins off.', 'Unset it.');
     if (scope === 'project' && isSwitchedOn(environment.OPENCODE_DISABLE_PROJECT_CONFIG))
       yield unguarded(`OPENCODE_DISABLE_PROJECT_CONFIG makes OpenCode skip ${file}.`, 'Unset it.');
+    const plugin = String(hooks[0]?.fields.plugin);
+    if (plugin.startsWith('file:') && URL.canParse(plugin) && !existsSync(new URL(plugin)))
+      yield broken(`${plugin} no longer exists, so every call runs unchecked.`, 'Install the hooks again.');
+    if (scope !== 'user') return;
+
     const last = (await pluginLists(dirname(file))).at(-1);
-    if (scope === 'user' && last && last.source !== file)
+    if (last && last.source !== file)
       yield unguarded(
         `"plugin" in ${last.source} replaces the list in ${file}.`,
         'Keep one list, with the plugins of both.',
       );
+    // Of two entries for one plugin, OpenCode keeps the project's.
+    for (const folder of projectFolders().flatMap((project) => [project, join(project, '.opencode')]))
+      for (const { source } of (await pluginLists(folder)).filter(hasOwnPlugin))
+        if (source !== file)
+          yield unguarded(
+            `${source} lists Mantlet's plugin too, and its command replaces yours.`,
+            'Take it out of that list.',
+          );
   },
 
   idleEvent: { event: 'idle' },
