@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CONTENT_LIMITS, type Decision, type Finding, type Guard } from '../../guard/index.ts';
 import { copyArguments, redactRuling } from '../../sessions/index.ts';
 import { abbreviate, exceededLimit, recordOrEmpty, sha256, toJsonText } from '../../util/index.ts';
-import { createRedactor, type Redactor } from '../../util/secrets/index.ts';
+import { createRedactor } from '../../util/secrets/index.ts';
 import { isUniqueCallId, type LoggedSession, type ReportProblem } from '../session-logs/index.ts';
 import { transcriptOfLog } from './log-transcript.ts';
 import { type Replay, type ReplayObserver, type ReplayStep, replay } from './replay.ts';
@@ -52,6 +52,7 @@ interface SessionLogOptions {
 
 const MAIN_ARGUMENTS = ['command', 'cmd', 'url', 'file_path', 'filePath', 'path', 'input', 'chars'];
 const MAX_CALL_LENGTH = 400;
+const MAX_UNSEARCHED = 5000;
 /** Without it, a short secret could be guessed from its placeholder. */
 const SALT = randomUUID();
 
@@ -67,8 +68,12 @@ class OutcomeCollector implements ReplayObserver {
   private readonly held: (Omit<HeldInHistory, 'call' | 'reason'> & { args: unknown; decision: Decision })[] =
     [];
   private readonly flagged: FlaggedInHistory[] = [];
-  /** A secret that a call passes without a name is known only from the text that it came from. */
-  private readonly contents: unknown[] = [];
+  private readonly redactor = createRedactor((secret) => sha256(SALT + secret));
+  /**
+   * A secret that a call passes without a name is known only from the text that it came from. Most sessions have nothing
+   * to show, so these are searched as late as memory allows.
+   */
+  private readonly unsearched: unknown[] = [];
   /** By call id, whether the call counts here. An `@` file's is missing, since no hook can remove its text. */
   private readonly isCounted = new Map<string | undefined, boolean>();
 
@@ -79,7 +84,7 @@ class OutcomeCollector implements ReplayObserver {
 
   onCall({ call: { id, tool, args: given }, time }: ReplayStep & { kind: 'call' }, decision: Decision): void {
     const args = copyArguments(given);
-    this.contents.push(args);
+    this.keepForSecrets(args);
     this.isCounted.set(id, !this.counted.has(id));
     if (this.counted.has(id)) return;
     if (isUniqueCallId(id)) this.counted.add(id);
@@ -93,7 +98,7 @@ class OutcomeCollector implements ReplayObserver {
     { input, time }: ReplayStep & { kind: 'content' },
     { tool, findings }: Replay['context'][number],
   ): void {
-    this.contents.push(input.content);
+    this.keepForSecrets(input.content);
     const severe = findings.find(({ severity }) => severity === 'high');
     const finding = severe ?? findings.find(({ severity }) => severity === 'medium');
     if (!finding || this.isCounted.get(input.callId) === false) return;
@@ -104,21 +109,28 @@ class OutcomeCollector implements ReplayObserver {
   }
 
   outcome(): SessionOutcome {
-    const redactor = this.createRedactor();
+    const { redactor } = this;
+    if (this.held.length + this.flagged.length > 0) this.findSecrets();
     const held = this.held.map(({ args, decision, ...call }) => {
       const { reason, remedy, exceptions } = redactRuling(redactor, decision);
       return { ...call, call: describeCall(redactor.json(args)), reason, remedy, exceptions };
     });
-    const flagged = this.flagged.map((found) => ({ ...found, excerpt: redactor.text(found.excerpt) }));
+    const flagged = this.flagged.map((found) => ({
+      ...found,
+      reason: redactor.text(found.reason),
+      excerpt: redactor.text(found.excerpt),
+    }));
     return { calls: this.calls, held, flagged, failures: this.failures };
   }
 
-  private createRedactor(): Redactor {
-    const redactor = createRedactor((secret) => sha256(SALT + secret));
-    if (this.held.length + this.flagged.length === 0) return redactor;
-    for (const content of this.contents.filter((value) => !exceededLimit(value, CONTENT_LIMITS)))
-      redactor.text(typeof content === 'string' ? content : toJsonText(content));
-    return redactor;
+  private keepForSecrets(content: unknown): void {
+    if (this.unsearched.push(content) >= MAX_UNSEARCHED) this.findSecrets();
+  }
+
+  private findSecrets(): void {
+    for (const content of this.unsearched.splice(0))
+      if (!exceededLimit(content, CONTENT_LIMITS))
+        this.redactor.text(typeof content === 'string' ? content : toJsonText(content));
   }
 
   private at(time = 0): Occurrence {

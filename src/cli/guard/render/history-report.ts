@@ -80,6 +80,10 @@ function renderHeld(same: [HeldInHistory, ...HeldInHistory[]], showAll: boolean)
   return [...lines, detail(held.remedy ?? ''), ...unwrapped];
 }
 
+/** --all names the rules that an exception must lift. */
+const briefRemedy = (held?: HeldInHistory): string =>
+  held?.remedy?.replace(/(?<=an exception for ).*/, 'it.') ?? '';
+
 function renderCause(
   { rule, description, sessions, held }: HoldCause,
   index: number,
@@ -92,7 +96,7 @@ function renderCause(
   return [
     `${colors.yellow(count(held.length).padStart(INDENT - 2))}  ${colors.bold(heading)}`,
     ...examples.flatMap((same) => renderHeld(same, showAll)),
-    ...(showAll ? [] : [colors.dim(wrap(examples[0]?.[0].remedy ?? '', INDENT))]),
+    ...(showAll ? [] : [colors.dim(wrap(briefRemedy(examples[0]?.[0]), INDENT))]),
     '',
   ];
 }
@@ -103,7 +107,7 @@ function renderFlagged(flagged: FlaggedInHistory[], showAll: boolean): string[] 
   const lines = (showAll ? groups : groups.slice(0, EXAMPLES.flagged)).flatMap(([found, ...same]) => [
     `${count(same.length + 1).padStart(INDENT - 2)}  ${wrap(`“${abbreviate(found.excerpt, showAll ? 400 : 88)}”`, INDENT).trimStart()}`,
     detail(
-      `${found.isRemoved ? 'Removed from' : 'Flagged and kept in'} ${found.tool ? `a result of ${found.tool}` : 'a message or file'}. ${found.reason} (${placeOf(found)})`,
+      `${found.isRemoved ? 'Removed from' : 'Flagged and kept in'} ${found.tool ? `a result of ${found.tool}` : 'a message or file'}: ${found.reason} (${placeOf(found)})`,
     ),
     ...(showAll ? [colors.dim(`${' '.repeat(INDENT + 2)}Log: ${printableText(shortPath(found.log))}`)] : []),
   ]);
