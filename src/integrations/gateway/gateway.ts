@@ -109,7 +109,6 @@ export function createGateway(
       throw error instanceof ShapeError ? invalidRequest(error.message) : error;
     });
     if (history.unguarded.length > 0 && !allowsUnguarded) throw new UnguardedRequest(history.unguarded);
-
     if (!allowsUnguarded) keepSearchOffline(history);
 
     const agentRequest = agentSession && readAgentRequest(agentSession.agent, client.headers, history);

@@ -28,8 +28,15 @@ export function findAgentSession(headers: IncomingHttpHeaders): AgentSession | u
 export function readAgentRequest(
   agent: CodingAgent,
   headers: IncomingHttpHeaders,
-  { tools, items }: MessageHistory,
+  history: MessageHistory,
 ): AgentRequest | undefined {
+  const { tools, items } = history;
+  // A reviewer must see the call as it is, so nothing may be cut. Its own calls are checked, with no user's request.
+  if (agent.isReview(headers, history)) {
+    tools.length = 0;
+    items.length = 0;
+    history.addRetrieved("(a session that the client's own reviewer reads)");
+  }
   const isSideRequest = tools.length === 0 && !items.some(({ kind }) => kind === 'call');
   return isSideRequest ? undefined : agent.read(headers, items);
 }

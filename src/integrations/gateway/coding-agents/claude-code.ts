@@ -10,6 +10,7 @@ const ASIDE =
 /** A line of the system prompt that is meant for the provider, and that may differ in each request. */
 const BILLING_LINE = /^x-anthropic-billing-header:.*$/;
 const SUMMARY = /^This session is being continued from a previous conversation/m;
+const REVIEWER = /^You are a security monitor/;
 const HOOK_OUTPUT = /^\w+ hook (?:feedback|error):/;
 const FOLDER = /^ - Primary working directory: (.+?)(?: \(was .+\))?$/gm;
 
@@ -60,6 +61,8 @@ export const claudeCodeAgent: CodingAgent = {
     );
     return device_id && [device_id, account_uuid];
   },
+  isReview: (_headers, { tools, items }) =>
+    tools.length === 0 && items.some((item) => REVIEWER.test(textFrom(item, 'system') ?? '')),
   read(headers, items) {
     const isSubAgent = headers['x-claude-code-agent-id'] !== undefined;
     const prompts = items.flatMap((item) => textFrom(item, 'user') ?? []);

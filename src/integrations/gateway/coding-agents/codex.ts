@@ -36,6 +36,7 @@ export const codexAgent: CodingAgent = {
   name: 'codex',
   sessionIdOf: (headers) => headers.originator && (headers['session-id'] ?? headers.session_id),
   accountOf: (headers) => headers['chatgpt-account-id'],
+  isReview: (headers) => headers['x-openai-subagent'] === 'guardian',
   read(headers, items) {
     const { request_kind: kind = 'turn' } = recordOrEmpty(
       parseExactJson(String(headers['x-codex-turn-metadata'])),

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { HistoryItem, JsonNode } from '../../message-formats/index.ts';
+import type { HistoryItem, JsonNode, MessageHistory } from '../../message-formats/index.ts';
 
 /** What one request of a coding agent is for. */
 export interface AgentRequest {
@@ -20,6 +20,8 @@ export interface CodingAgent {
   sessionIdOf(headers: IncomingHttpHeaders): unknown;
   /** Who has signed in, if the request has a token that the client replaces during a session. */
   accountOf(headers: IncomingHttpHeaders, body: JsonNode): unknown;
+  /** Whether the client is asking a model of its own if a call is safe. */
+  isReview(headers: IncomingHttpHeaders, history: MessageHistory): boolean;
   /** Changes the source of items in place, so that filtered content still goes back into the request. */
   read(headers: IncomingHttpHeaders, items: HistoryItem[]): AgentRequest;
   /** A harmless call in place of a held one, with which the client's turn goes on. */

@@ -1,4 +1,4 @@
-import type { ContextInput, ToolCall, ToolDefinition } from '../../../guard/index.ts';
+import type { ContextInput, ToolCall } from '../../../guard/index.ts';
 import {
   LiveSession,
   type SessionChange,
@@ -11,12 +11,11 @@ import { type AgentNote, AgentNotes } from '../coding-agents/agent-notes.ts';
 import type { AgentRequest } from '../coding-agents/coding-agent.ts';
 import type { AnswerContext } from './answer-context.ts';
 import { type KeyedItem, textFrom } from './history-keys.ts';
+import { KnownTools, type ToolsNote } from './known-tools.ts';
 import type { Summaries } from './summaries.ts';
 
 /** These notes are stored. `step` is an item's key, and `shown` is its filtered content if the guard changed it. */
 type ItemNote = { step: string; shown?: unknown };
-/** `tools` is the definitions as JSON, and `shown` has the filtered form of each that the guard changed. */
-type ToolsNote = { tools: string; shown: (ToolDefinition | null)[] };
 
 type Note = ItemNote | ToolsNote | AgentNote;
 
@@ -46,7 +45,7 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   private readonly seen = new Map<string, ItemNote>();
   private readonly recordedUnseen = new Set<string>();
   private readonly agentNotes = new AgentNotes();
-  private tools: ToolsNote | undefined;
+  private readonly tools = new KnownTools();
   private readonly unsavedNotes: ConversationChange['notes'] = [];
 
   constructor(
@@ -82,8 +81,7 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   /** Marks an item as read, so that the session does not get it again when a request repeats it. */
   remember(note: Note): void {
     this.apply(note);
-    // Only a named conversation is stored. Any other is read again from its history.
-    if (this.header.name !== undefined) this.unsavedNotes.push(note);
+    this.save(note);
   }
 
   /** Each description is recorded once, because a client sends the same unknown field with every request. */
@@ -112,7 +110,8 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   /** Reads what is new in a request, and filters the request in place. */
   async readRequest(history: MessageHistory, items: KeyedItem[], options: ReadOptions): Promise<void> {
     this.isAheadOfRequest = false;
-    if (history.tools.length > 0) await this.readTools(history);
+    const newTools = await this.tools.read(history, this.session);
+    if (newTools) this.save(newTools);
     for (const { key, item } of items) {
       if (!this.seen.has(key)) {
         if (item.kind !== 'answer') this.expected.add(key);
@@ -128,26 +127,14 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   }
 
   private apply(note: Note): void {
-    if ('tools' in note) this.tools = note;
+    if ('tools' in note) this.tools.apply(note);
     else if ('step' in note) this.seen.set(note.step, note);
     else this.agentNotes.apply(note);
   }
 
-  /** The application chooses the tools, so a changed definition is scanned again and accepted. */
-  private async readTools(history: MessageHistory): Promise<void> {
-    const definitions = history.tools.map(({ definition }) => definition);
-    const tools = JSON.stringify(definitions);
-    if (this.tools?.tools !== tools) {
-      const shown = (await this.session.registerTools(definitions, { accept: true })).map((tool, index) => {
-        const { description, inputSchema } = definitions[index] ?? {};
-        return tool.description === description && tool.inputSchema === inputSchema ? null : tool;
-      });
-      this.remember({ tools, shown });
-    }
-    for (const [index, tool] of (this.tools?.shown ?? []).entries()) {
-      if (tool) history.tools[index]?.replace(tool);
-      history.isChanged ||= tool !== null;
-    }
+  /** Only a named conversation is stored. Any other is read again from its history. */
+  private save(note: Note): void {
+    if (this.header.name !== undefined) this.unsavedNotes.push(note);
   }
 
   /** Returns the item's filtered content, if the guard changed it. */
