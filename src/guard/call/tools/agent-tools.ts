@@ -125,6 +125,8 @@ export const AGENT_TOOLS: Profiles = {
   'create edit': WRITE_FILE,
   store_memory: REMEMBER,
   write_agent: MESSAGE_AGENT,
+  // The hooks give this name to `sql`, which reaches only the session's own to-do database.
+  copilot_session_sql: { effect: 'none', roles: roles({ none: 'query description database' }) },
   'report_intent update_todo task_complete stop_bash stop_powershell': NO_EFFECT,
 
   // VS Code. The names follow toolNames.ts in microsoft/vscode-copilot-chat.
@@ -165,6 +167,8 @@ export const AGENT_TOOLS: Profiles = {
     effect: 'delete',
     roles: roles({ path: 'target_file', target: 'path', none: 'explanation' }),
   },
+  'FetchMcpResource ListMcpResources AwaitShell': READ_TOOL,
+  WriteShellStdin: { effect: 'read', roles: { ...SHELL_ROLES, chars: 'command', shell_id: 'none' } },
   update_memory: REMEMBER,
   'todo_write create_plan create_diagram fetch_rules': NO_EFFECT,
 

@@ -12,7 +12,7 @@ const BILLING_LINE = /^x-anthropic-billing-header:.*$/;
 const SUMMARY = /^This session is being continued from a previous conversation/m;
 const REVIEWER = /^You are a security monitor/;
 const HOOK_OUTPUT = /^\w+ hook (?:feedback|error):/;
-const FOLDER = /^ - Primary working directory: (.+?)(?: \(was .+\))?$/gm;
+const FOLDER = /^ - Primary working directory: (.{1,1000}?)(?: \(was .{1,1000}\))?$/gm;
 
 /** A skill's description can imitate the line, so a message that states two folders states none. */
 function foldersIn(items: HistoryItem[]): AgentRequest['folders'] {

@@ -6,7 +6,7 @@ import { type CodingAgent, distrust } from './coding-agent.ts';
 
 /** The prompt for a summary, which is sent after the history in the user's role. */
 const SUMMARY_PROMPT = /^You are performing a CONTEXT CHECKPOINT COMPACTION/;
-const OPENING_TAG = /^\s*<([a-z_]+)[ >]/;
+const OPENING_TAG = /^\s*<([a-z_]{1,64})[ >]/;
 /** Codex's tags have several words, unlike a person's `<task>`. The guard itself reads the folder from one of them. */
 const INSERTED_FOR_USER = /^(?:skill|(?!environment_context)\w+_\w+)$/;
 /** Sections that Codex or its settings wrote. Any other may list a repository's skills or a server's tools. */
