@@ -284,6 +284,12 @@ describe('replay --history', () => {
     expect([result.status, result.stdout + result.stderr]).toEqual([status, expect.stringMatching(message)]);
   });
 
+  it("shows the command in a script of Codex's", async () => {
+    const script = codex.script('text(await tools.exec_command({cmd: "git push --force"}))', []);
+    const { history } = inFolder({ 'codex/sessions/rollout-1.jsonl': jsonLines(codex.meta('a'), script) });
+    expect((await history('', 'codex')).causes).toMatchObject([{ held: [{ call: 'git push --force' }] }]);
+  });
+
   it('finds the sessions of the other clients', async () => {
     const args = { command: 'git push --force' };
     const toolCalls = [{ id: 'c', name: 'run_shell_command', args, status: 'success' }];

@@ -1,5 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { CONTENT_LIMITS, type Decision, type Finding, type Guard } from '../../guard/index.ts';
+import {
+  CONTENT_LIMITS,
+  type Decision,
+  type Finding,
+  type Guard,
+  readToolScript,
+  type ToolCall,
+} from '../../guard/index.ts';
 import { copyArguments, redactRuling } from '../../sessions/index.ts';
 import { abbreviate, exceededLimit, recordOrEmpty, sha256, toJsonText } from '../../util/index.ts';
 import { createRedactor } from '../../util/secrets/index.ts';
@@ -56,7 +63,10 @@ const MAX_UNSEARCHED = 5000;
 /** Without it, a short secret could be guessed from its placeholder. */
 const SALT = randomUUID();
 
-function describeCall(args: unknown): string {
+function describeCall({ tool, args }: ToolCall): string {
+  const { input } = recordOrEmpty(args);
+  const inner = tool === 'exec' && typeof input === 'string' && readToolScript(input);
+  if (inner && inner.length > 0) return abbreviate(inner.map(describeCall).join('; '), MAX_CALL_LENGTH);
   const main = MAIN_ARGUMENTS.map((name) => recordOrEmpty(args)[name]).find(Boolean) ?? args;
   const text = Array.isArray(main) ? main.join(' ').replace(/^\S*sh -l?c /, '') : main;
   return abbreviate(typeof text === 'string' ? text : toJsonText(text), MAX_CALL_LENGTH);
@@ -113,7 +123,13 @@ class OutcomeCollector implements ReplayObserver {
     if (this.held.length + this.flagged.length > 0) this.findSecrets();
     const held = this.held.map(({ args, decision, ...call }) => {
       const { reason, remedy, exceptions } = redactRuling(redactor, decision);
-      return { ...call, call: describeCall(redactor.json(args)), reason, remedy, exceptions };
+      return {
+        ...call,
+        call: describeCall({ tool: call.tool, args: redactor.json(args) }),
+        reason,
+        remedy,
+        exceptions,
+      };
     });
     const flagged = this.flagged.map((found) => ({
       ...found,

@@ -20,6 +20,11 @@ it.each([
     [request, complete({ result: { content: 'Text\n<shellId: 0 completed with exit code 0>' } })],
     ['call: bash', 'tool: Text'],
   ],
+  [
+    'a call to its to-do list',
+    [event('assistant.message', { toolRequests: [{ name: 'sql' }] })],
+    ['call: copilot_session_sql'],
+  ],
   ['a call that never ended', [request], ['call: bash']],
   [
     'a held call',

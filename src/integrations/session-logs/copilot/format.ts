@@ -5,7 +5,7 @@ import { type LogHeader, LogReader, type SessionLogFormat, textIn } from '../log
 
 const SHELL_FOOTER = /\n?<(?:shellId: \w+ completed|exited) with exit code -?\d+>$/;
 const REFUSAL =
-  /^(?:Denied by preToolUse hook[^:\n]*: |The user rejected this tool call\..*|Permission denied and could not .*)/s;
+  /^(?:Denied by (?:user via )?preToolUse hook[^:\n]*: |The user rejected this tool call\..*|Permission denied and could not .*)/s;
 /** The model is given only the path of these. */
 const PATH_ATTACHMENT = /^(?:file|directory)$/;
 
@@ -15,6 +15,17 @@ function between(text: string, tag: string): string {
   return start < 0
     ? ''
     : text.slice(start, text.lastIndexOf(`</${tag}>`)).replace(new RegExp(`</?${tag}>`, 'g'), '');
+}
+
+/** `sql` only keeps the session's own to-do list, and has its own profile. A patch comes as plain text. */
+function callOf(request: JsonNode): ToolCall {
+  const { name, arguments: args } = request;
+  const isText = typeof args === 'string' && !/^\s*\{/.test(args);
+  return {
+    id: textAt(request, 'toolCallId'),
+    tool: name === 'sql' ? 'copilot_session_sql' : textAt(request, 'name'),
+    args: isText ? { input: args } : args,
+  };
 }
 
 /** One log has the events of a session and of all its sub-agents. */
@@ -51,11 +62,7 @@ class CopilotReader extends LogReader {
   }
 
   private readAssistant(data: JsonNode, agent: unknown): void {
-    const calls = nodesAt(data, 'toolRequests').map((request) => ({
-      id: textAt(request, 'toolCallId'),
-      tool: textAt(request, 'name'),
-      args: request.type === 'custom' ? { input: request.arguments } : request.arguments,
-    }));
+    const calls = nodesAt(data, 'toolRequests').map(callOf);
     this.reportCalls(agent);
     this.openCalls.set(agent, calls);
     if (calls.length === 0 && agent === undefined) this.addText('answer', textAt(data, 'content'));

@@ -24,6 +24,8 @@ const FIXED_LINES = new RegExp(
 );
 const INSERTED =
   /^\s*(?:<(?:session_context|loaded_context|hook_context)>|I ran the following shell command:|User steering update:)/;
+/** An MCP tool's error repeats the call before the server's answer. */
+const MCP_ERROR = /^MCP tool '.*? with response: (?=\[\{"functionResponse":)/s;
 const FILES_HEADING = '--- Content from referenced files ---';
 
 const bare = (text: string): string => text.replace(MARKUP, '').replace(FIXED_LINES, '').trim();
@@ -107,7 +109,16 @@ class GeminiReader extends LogReader {
     if (call.status !== 'success' && REFUSAL.test(text))
       this.addRefusal(textAt(call, 'id'), text.replace(REFUSAL, ''));
     else
-      this.addResult(call.id, { content: [{ type: 'text', text: bare(text) }, ...attachments] }, 'content');
+      this.addResult(
+        call.id,
+        {
+          content: [
+            { type: 'text', text: bare(call.status === 'error' ? text.replace(MCP_ERROR, '') : text) },
+            ...attachments,
+          ],
+        },
+        'content',
+      );
   }
 }
 
