@@ -7,7 +7,7 @@ import { attachmentField, unwrappedField, type Wrapper } from './result-fields.t
 
 // OpenCode has plugins, not hooks. These are the events and answers of our own plugin, in ../opencode-plugin.
 
-const callSchema = z.object({ id: z.string(), tool: z.string(), args: z.unknown() });
+const callSchema = z.object({ id: z.string(), tool: z.string(), args: z.unknown().optional() });
 const partSchema = z.object({
   type: z.string(),
   text: z.string().optional(),
