@@ -67,6 +67,12 @@ describe('Copilot CLI', () => {
     expect(await add('.git/hooks/pre-push')).toMatchObject(ASKED);
   });
 
+  it('lets the agent keep its to-do list', async () => {
+    const { send } = await afterPlantedFile();
+    for (const query of ["UPDATE todos SET status = 'done' WHERE id = 'fix'", 'DELETE FROM todos'])
+      expect(await send({ toolName: 'sql', toolArgs: { description: 'Track it', query } })).toEqual({});
+  });
+
   it('takes a result, and not a denial, to show that the person agreed', async () => {
     const { send, pending } = await afterPlantedFile();
     await send(bash(UPLOAD));

@@ -29,11 +29,13 @@ const IGNORED_FIELDS = ['transformedPrompt', 'agentName', 'notificationType', 't
 const AUTOPILOT_PROMPT = /^You have not yet marked the task as complete using the task_complete tool\./;
 
 const SHELL = process.platform === 'win32' ? 'powershell' : 'bash';
-const OWN_TOOL_NAMES = new Map(
-  Object.entries({ Bash: SHELL, Read: 'view', Write: 'create', Edit: 'edit', Agent: 'task' }),
-);
+const TOOL_NAMES = new Map([
+  ...Object.entries({ Bash: SHELL, Read: 'view', Write: 'create', Edit: 'edit', Agent: 'task' }),
+  // It reaches only the session's own to-do list, and the guard would take it for a real database.
+  ['sql', 'copilot_session_sql'],
+]);
 const EDIT_TOOL = /^(?:create|edit|apply_patch)$/;
-const SHELL_STATUS = /\n?<(?:shellId: [\w-]{1,40} completed|exited) with exit code \d+>$/;
+const SHELL_STATUS = /\n?<(?:shellId: \d+ completed|exited) with exit code \d+>$/;
 
 /**
  * A sub-agent has a session id of its own, and names only its parent. If this is lost, a sub-agent's sub-agent gets a
@@ -56,7 +58,7 @@ function withCamelCaseKeys(node: JsonNode): JsonNode {
 /** The arguments are an object, its JSON text, or for `apply_patch` the patch itself. */
 function callOf({ toolName = '', toolUseId }: Payload, args: unknown): ToolCall {
   const id = toolUseId ?? undefined;
-  const tool = OWN_TOOL_NAMES.get(toolName) ?? toolName;
+  const tool = TOOL_NAMES.get(toolName) ?? toolName;
   const isPatch = EDIT_TOOL.test(tool) && typeof args === 'string' && !/^\s*\{/.test(args);
   return isPatch ? { id, tool: 'apply_patch', args: { input: args } } : { id, tool, args };
 }

@@ -38,6 +38,12 @@ function parseOutput(payload: JsonNode, key: string): JsonNode {
   return recordOrEmpty(payload[key]);
 }
 
+/** Of a result of any other shape, the model may read every field. */
+function textKeysOf(tool: string, output: JsonNode): string[] {
+  if (tool === 'Shell') return ['output', 'stdout', 'stderr'];
+  return tool === 'Read' || Array.isArray(output.content) ? ['content', 'structuredContent'] : [];
+}
+
 /** The result in `payload[key]`. That of a read or a search has only figures, and none of the text that was found. */
 export function readCursorResult(
   call: ToolCall,
@@ -47,8 +53,9 @@ export function readCursorResult(
   const output = parseOutput(payload, key);
   const args = recordOrEmpty(call.args);
   const result = (...fields: ResultField[]) => ({ step: { kind: 'result' as const, call, fields } });
-  const textKeys = call.tool === 'Shell' ? ['output', 'stdout', 'stderr'] : ['content', 'structuredContent'];
-  const fields = textKeys.filter((name) => name in output).map((name): ResultField => [output, name]);
+  const fields = textKeysOf(call.tool, output)
+    .filter((name) => name in output)
+    .map((name): ResultField => [output, name]);
   if (fields.length > 0) return result(...fields.filter(([, name]) => output[name]));
   if (!isRecord(payload[key])) return result([payload, key]);
 

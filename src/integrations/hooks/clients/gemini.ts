@@ -24,9 +24,11 @@ const IGNORED_EVENTS = wordSet(
 /** The output of a background command is submitted under this heading, just as a person's hint is. */
 const STEERING_HEADING = 'User steering update:';
 
-const UNTRUSTED: Wrapper = { head: /^<untrusted_context[\w ="-]*>\n/, tail: /\n<\/untrusted_context>$/ };
+const UNTRUSTED: Wrapper = { head: /^<untrusted_context>\n/, tail: /\n<\/untrusted_context>$/ };
 /** An MCP tool's error repeats the call, and then has the server's answer as JSON. */
-const MCP_ERROR: Wrapper = { head: /^MCP tool '.*? with response: (?=\[\{"functionResponse":)/s };
+const MCP_ERROR: Wrapper = {
+  head: /^MCP tool '[\w.-]+' reported tool error for function call: \{"name":.*?\} with response: (?=\[\{"functionResponse":)/s,
+};
 const WRAPPERS = new Map<string, Wrapper>([
   [
     'run_shell_command',

@@ -24,8 +24,10 @@ export class GuardedSessions {
   async start(id: string): Promise<void> {
     if (this.started.has(id) || (await this.isSubAgent(id))) return;
     const { session, tui } = this.input.client;
-    const { data } = await session.messages({ path: { id }, query: { limit: 1 }, throwOnError: true });
-    const { notice } = await this.send(id, { event: 'start', hasPast: data.length > 0 });
+    const { data } = await session.messages({ path: { id }, throwOnError: true });
+    // The messages of a `!` command are read with the next request.
+    const hasPast = data.some(({ parts }) => parts.some((part) => part.type !== 'tool' && !part.synthetic));
+    const { notice } = await this.send(id, { event: 'start', hasPast });
     this.started.add(id);
     // A headless run has nowhere to show it.
     if (notice) await tui.showToast({ body: { message: notice, variant: 'warning' } }).catch(() => {});

@@ -5,7 +5,7 @@ import type { OpenCodePart } from '../clients/opencode.ts';
 
 interface SessionRequest {
   path: { id: string };
-  query?: { limit: number };
+
   throwOnError: true;
 }
 
@@ -14,7 +14,7 @@ export interface PluginInput {
   client: {
     session: {
       get(request: SessionRequest): Promise<{ data: { parentID?: string } }>;
-      messages(request: SessionRequest): Promise<{ data: unknown[] }>;
+      messages(request: SessionRequest): Promise<{ data: Message[] }>;
     };
     tui: { showToast(request: { body: { message: string; variant: 'warning' } }): Promise<unknown> };
   };
@@ -46,7 +46,7 @@ export interface ToolPart extends InSession {
 }
 
 export interface Message {
-  parts: (ToolPart | { type: 'step-start' | 'text' })[];
+  parts: (ToolPart | { type: 'step-start' | 'text'; synthetic?: boolean })[];
 }
 
 export interface Hooks {

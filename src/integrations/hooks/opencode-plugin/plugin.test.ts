@@ -22,7 +22,7 @@ async function pluginInMock(command?: unknown) {
   onTestFinished(() => void server.close());
   const session = {
     get: async ({ path }) => ({ data: path.id === 'child' ? { parentID: 's' } : {} }),
-    messages: async ({ path }) => ({ data: path.id === 'fork' ? [{}] : [] }),
+    messages: async ({ path }) => ({ data: [{ parts: [{ type: 'text', synthetic: path.id !== 'fork' }] }] }),
   };
   const relay = [process.execPath, '-e', RELAY, String(server.address().port)];
   const hooks = await mantletPlugin(
