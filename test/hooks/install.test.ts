@@ -210,10 +210,10 @@ describe('the installed command', () => {
   it.each([
     ['claude-code', ['PreToolUse', 'PreSkillShellCommand']],
     ['codex', ['PreToolUse']],
-    ['gemini', ['BeforeTool']],
+    ['gemini', ['BeforeTool', 'AfterTool']],
     ['copilot', ['preToolUse']],
     ['cursor', ['preToolUse', 'beforeShellExecution', 'beforeMCPExecution', 'beforeReadFile']],
-  ])('of %s, once Node is gone, stops calls and nothing else', async (client, callEvents) => {
+  ])('of %s, once Node is gone, fails closed for tools and nothing else', async (client, callEvents) => {
     const machine = userMachine();
     const { command } = await machine.install(client);
     const stopping = Object.entries(machine.json(USER_FILES[client]).hooks).filter(([, [item]]) => {
@@ -225,6 +225,17 @@ describe('the installed command', () => {
       return status === 2 && stderr.includes('mantlet doctor');
     });
     expect(stopping.map(([event]) => event)).toEqual(callEvents);
+  });
+
+  it('of copilot, once Node is gone, withholds a result', async () => {
+    const machine = userMachine();
+    const { command } = await machine.install('copilot');
+    const [{ bash }] = machine.json(USER_FILES.copilot).hooks.postToolUse;
+    const { status, stdout } = send(bash.replace(command[0], '/gone/node'), {});
+    expect([status, JSON.parse(stdout).modifiedResult.textResultForLlm]).toEqual([
+      0,
+      expect.stringContaining('withheld'),
+    ]);
   });
 
   it('is refused in a cache of npx', () => {

@@ -12,8 +12,8 @@ it.each(['linux', 'win32'] as const)('reads back each line that it writes on %s'
       '--home',
       home,
     ]);
-    for (const failsClosed of [true, false])
-      expect(HookCommand.parse(command.shellLine({ failsClosed }), 'codex')).toEqual(command);
+    for (const options of [{}, { failsClosed: true }, { fallback: { text: 'none' } }])
+      expect(HookCommand.parse(command.shellLine(options), 'codex')).toEqual(command);
   }
 });
 

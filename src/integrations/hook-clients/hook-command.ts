@@ -13,7 +13,7 @@ export const isWindows = (): boolean => process.platform === 'win32';
 
 /** Gemini CLI takes exit code 2 as a refusal only if the hook prints some text, which a killed one does not. */
 const FAILURE = 'Mantlet could not check this call. Run: mantlet doctor';
-const OR_EXIT = /\|\|\s*(?:exit 2|\{ echo '[^']*' >&2; exit 2; \})\s*$/;
+const ON_FAILURE = /\|\|\s*(?:exit 2|echo '\{[^']*\}'|\{ echo '[^']*' >&2; exit 2; \})\s*$/;
 
 /** Some clients replace `$NAME` before the shell sees the line, even between quotes, so the quotes end after a `$`. */
 function quoteForPosix(word: string): string {
@@ -26,11 +26,11 @@ const quoteForPowerShell = (word: string): string => `'${word.replace(/['\u2018-
 
 const POWERSHELL_LINE = /^(?:\$env:\w+ = \$null; )*& ((?:'(?:[^']|'')*'(?: |(?=;)))+); (?:exit|if) .*$/;
 
-/** The words of a line that is one command, with or without an exit after it. Any other script is the user's own. */
+/** The words of a line that is one command, with or without a step for its failure. Any other script is the user's own. */
 function wordsOf(line: string): string[] {
   const quoted = POWERSHELL_LINE.exec(line)?.[1]?.match(/'(?:[^']|'')*'/g);
   if (quoted) return quoted.map((word) => word.slice(1, -1).replace(/(['\u2018-\u201b])\1/g, '$1'));
-  const { commands } = parse(line.replace(OR_EXIT, ''));
+  const { commands } = parse(line.replace(ON_FAILURE, ''));
   const command = commands.length === 1 ? commands[0]?.command : undefined;
   if (command?.type !== 'Command' || !command.name) return [];
   return [command.name, ...command.suffix].flatMap((word) => (word.type === 'Word' ? word.value : []));
@@ -71,16 +71,21 @@ export class HookCommand extends MantletCommand {
     return [...this.launcher, 'hook', this.client, ...this.flags];
   }
 
-  /** For a POSIX shell, or on Windows for PowerShell. `failsClosed` makes any failure exit code 2, which stops a call. */
-  shellLine({ failsClosed = false } = {}): string {
+  /**
+   * For a POSIX shell, or on Windows for PowerShell. `failsClosed` makes any failure exit code 2, which stops a call.
+   * For an event that ignores the exit code, `fallback` is the answer that is printed after a failure.
+   */
+  shellLine({ failsClosed, fallback }: { failsClosed?: boolean; fallback?: object } = {}): string {
+    const answer = fallback && JSON.stringify(fallback);
     if (isWindows()) {
-      const exit = failsClosed
-        ? `if (-not $?) { [Console]::Error.WriteLine('${FAILURE}'); exit 2 }`
-        : 'exit $LASTEXITCODE';
+      const refusal = failsClosed && `[Console]::Error.WriteLine('${FAILURE}'); exit 2`;
+      const onFailure = answer ? `${quoteForPowerShell(answer)}; exit 0` : refusal;
       const cleared = CLEARED_VARIABLES.map((name) => `$env:${name} = $null; `).join('');
+      const exit = onFailure ? `if (-not $?) { ${onFailure} }` : 'exit $LASTEXITCODE';
       return `${cleared}& ${this.words.map(quoteForPowerShell).join(' ')}; ${exit}`;
     }
     const line = [...CLEARED_VARIABLES.map((name) => `${name}=`), ...this.words.map(quoteForPosix)].join(' ');
+    if (answer) return `${line} || echo ${quoteForPosix(answer)}`;
     return failsClosed ? `${line} || { echo '${FAILURE}' >&2; exit 2; }` : line;
   }
 }

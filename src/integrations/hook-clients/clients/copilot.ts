@@ -22,6 +22,14 @@ const EVENTS = [
   'agentStop',
 ];
 
+/** The model must not read a result that the guard has not seen. */
+const WITHHELD = {
+  modifiedResult: {
+    resultType: 'success',
+    textResultForLlm: 'Mantlet could not check this result, and withheld it. Run: mantlet doctor',
+  },
+};
+
 function foldersOf(environment: Environment): { user: string; system: string } {
   const win32 = join(environment.ProgramData || 'C:\\ProgramData', 'GitHub', 'Copilot');
   return {
@@ -47,7 +55,10 @@ export const copilotSetup: ClientSetup = {
   entries: (command) =>
     eventEntries(EVENTS, (event) => ({
       type: 'command',
-      [isWindows() ? 'powershell' : 'bash']: command.shellLine({ failsClosed: event === 'preToolUse' }),
+      [isWindows() ? 'powershell' : 'bash']: command.shellLine({
+        failsClosed: event === 'preToolUse',
+        fallback: event === 'postToolUse' ? WITHHELD : undefined,
+      }),
       timeoutSec,
     })),
 

@@ -45,10 +45,10 @@ export const geminiSetup: ClientSetup = {
     return { user, project: projectFile(), managed: system };
   },
 
-  // After the agent's answer, exit code 2 would make the model try again without end.
+  // After a tool, exit code 2 withholds its result. After the agent's answer, it would make the model try again.
   entries: (command) =>
     eventEntries(EVENTS, (event) => {
-      const line = command.shellLine({ failsClosed: event === 'BeforeTool' });
+      const line = command.shellLine({ failsClosed: event === 'BeforeTool' || event === 'AfterTool' });
       return {
         hooks: [{ type: 'command', name: 'mantlet', command: line, timeout: TIMEOUT_SECONDS * 1000 }],
       };
