@@ -15,7 +15,7 @@ import { transcriptOfLog } from './log-transcript.ts';
 import { type Replay, type ReplayObserver, type ReplayStep, replay } from './replay.ts';
 
 /** Where and when something happened. */
-export interface Occurrence {
+export interface PlaceInHistory {
   log: string;
   session: string;
   workspace?: string;
@@ -23,7 +23,7 @@ export interface Occurrence {
 }
 
 export interface HeldInHistory
-  extends Occurrence,
+  extends PlaceInHistory,
     Pick<Decision, 'rule' | 'reason' | 'remedy' | 'exceptions'> {
   verdict: 'ask' | 'deny';
   tool: string;
@@ -31,7 +31,7 @@ export interface HeldInHistory
   call: string;
 }
 
-export interface FlaggedInHistory extends Occurrence, Pick<Finding, 'rule' | 'reason' | 'excerpt'> {
+export interface FlaggedInHistory extends PlaceInHistory, Pick<Finding, 'rule' | 'reason' | 'excerpt'> {
   tool?: string;
   /** Otherwise the model would still have got the text, and the guard would have watched for calls that obey it. */
   isRemoved: boolean;
@@ -149,7 +149,7 @@ class OutcomeCollector implements ReplayObserver {
         this.redactor.text(typeof content === 'string' ? content : toJsonText(content));
   }
 
-  private at(time = 0): Occurrence {
+  private at(time = 0): PlaceInHistory {
     const { file, id, workspace, modifiedAt } = this.session.log;
     return { log: file, session: id, workspace, time: new Date(time || modifiedAt).toISOString() };
   }

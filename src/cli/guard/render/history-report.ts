@@ -6,7 +6,7 @@ import type {
   HeldInHistory,
   HistorySummary,
   HoldCause,
-  Occurrence,
+  PlaceInHistory,
 } from '../../../integrations/replay/index.ts';
 import { abbreviate, groupBy, plural } from '../../../util/index.ts';
 import { colors, PROGRAM, printableText, wrap } from '../../terminal.ts';
@@ -52,7 +52,7 @@ function share(part: number, whole: number): string {
 }
 
 /** Two folders, since the last alone may be such as `src`, or a worktree's number. */
-const placeOf = ({ workspace, time }: Occurrence): string =>
+const placeOf = ({ workspace, time }: PlaceInHistory): string =>
   [workspace && shortPath(workspace).split(/[/\\]/).slice(-2).join('/'), dayOf(time)]
     .filter(Boolean)
     .join(', ');
