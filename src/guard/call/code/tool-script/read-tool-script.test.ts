@@ -126,3 +126,7 @@ it.each([
 ])('cannot read %s', (code) => {
   expect(readToolScript(code)).toBeUndefined();
 });
+
+it('cannot read a script of very many tokens', () => {
+  expect(readToolScript('const a = []; a.push(1);'.repeat(15_000))).toBeUndefined();
+});

@@ -10,6 +10,8 @@ import { isMark, isWord, listTokens, splitTokens, type Token } from './tokens.ts
 /** Escapes that the tokenizer would decode otherwise than JavaScript does. */
 const RARE_ESCAPE = /\\(?:u\{[\da-f]{6}|[\u2028\u2029])/i;
 const MAX_CALLS = 1000;
+/** Some steps take quadratic time. A patch is one token, or two for each line if it is written as a list. */
+const MAX_TOKENS = 5000;
 
 /** The calls that one use of `tools` may make: several, if it is in a loop. */
 function callsAt({ next: dot }: Token, values: ScriptValues): ToolCall[] | undefined {
@@ -32,6 +34,7 @@ export function readToolScript(code: string): ToolCall[] | undefined {
   const nodes = RARE_ESCAPE.test(code) ? undefined : parseCode('javascript', code.replace(/\r\n?/g, '\n'));
   if (!nodes) return undefined;
   const tokens = listTokens(nodes);
+  if (tokens.length > MAX_TOKENS) return undefined;
   const loops = findLoops(tokens);
   if (!isPlainScript(tokens, loops, code.includes('raw'))) return undefined;
 

@@ -36,9 +36,9 @@ function combinations(lists: Values[]): unknown[][] | undefined {
 }
 
 function mapValues(values: Values, convert: (value: unknown) => Values): Values {
-  const lists = values?.map(convert);
-  const all = lists?.flatMap((list) => list ?? [undefined]);
-  return all && all.length <= MAX_VALUES && !all.includes(undefined) ? all : undefined;
+  if (!values || values.length > MAX_VALUES) return undefined;
+  const all = values.flatMap((value) => convert(value) ?? [undefined]);
+  return all.length <= MAX_VALUES && !all.includes(undefined) ? all : undefined;
 }
 
 const itemsOf = (list: unknown): Values => (Array.isArray(list) ? list : undefined);
