@@ -45,7 +45,7 @@ export function compareWithPeers(args: string[]): void {
     if (files.length === 0) throw new Error('Name files of labelled coding sessions.');
     installFromNpm('cc-safety-net');
     installNah();
-    // The workspaces are in the home folder, and all three guards are more lenient in the system's temporary one.
+    // The workspaces are in the home folder, and a guard may treat the system's temporary folder as scratch space.
     runIsolated(new URL('./hooks/compare-hooks.ts', import.meta.url), files, CACHE);
     return;
   }
