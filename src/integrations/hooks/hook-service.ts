@@ -111,6 +111,7 @@ export class HookService {
       return this.replyTo(step.call, await session.checkCall(step.call, step.hook), request, session);
     if (step.kind === 'result') {
       const isFiltered = await session.readResult(step.call, step.fields);
+      for (const reply of step.replies ?? []) await session.readReply(reply);
       return (isFiltered && protocol.replaceResult(payload)) || NO_OPINION;
     }
     if (step.kind === 'prompt') await session.readPrompt(step.text, step.source);

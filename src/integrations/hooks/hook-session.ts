@@ -13,7 +13,7 @@ import type { SessionLogFormat } from '../session-logs/index.ts';
 import { LogFollower } from './log-follower.ts';
 import type { HookPolicy } from './policy/hook-policies.ts';
 import { workspaceAround } from './project-folder.ts';
-import type { HookEvent, ResultField } from './protocol.ts';
+import type { HookEvent, ResultField, UserReply } from './protocol.ts';
 import { readHookContent } from './read-content.ts';
 import { type SessionNote, SessionNotes } from './session-notes.ts';
 
@@ -113,6 +113,12 @@ export class HookSession implements SharedSession<HookChange> {
     if (content.trim() !== '')
       await readHookContent(this.session, { source: own ? 'agent' : source, content });
     if (source === 'user' && !own) this.log?.expectPrompt(text);
+  }
+
+  /** The question counts as the agent's proposal, so a yes agrees to it and a no grants nothing. */
+  async readReply({ question, answer }: UserReply): Promise<void> {
+    await this.session.recordAnswer(question);
+    await readHookContent(this.session, { source: 'user', content: answer });
   }
 
   readUnknown(content: unknown): Promise<unknown> {

@@ -5,6 +5,12 @@ import type { SessionLogFormat } from '../session-logs/index.ts';
 /** A field of a payload that the model will read. The guard filters it in place. */
 export type ResultField = [parent: JsonNode, key: string];
 
+/** What a person chose or typed when a tool put the agent's question to them. */
+export interface UserReply {
+  question: string;
+  answer: string;
+}
+
 /** What an event means to the guard. A call has no `id` if its client gives none. */
 export type HookStep =
   | { kind: 'start' }
@@ -12,7 +18,7 @@ export type HookStep =
   | { kind: 'prompt'; text: string; source: 'user' | 'agent' }
   /** Where a client runs two hooks for a call with no `id`, `hook` tells which of them this is. */
   | { kind: 'call'; call: ToolCall; hook?: string }
-  | { kind: 'result'; call: ToolCall; fields: ResultField[] }
+  | { kind: 'result'; call: ToolCall; fields: ResultField[]; replies?: UserReply[] }
   | { kind: 'answer'; text: string }
   /** An event that this version does not know. The model may have seen its content. */
   | { kind: 'unknown'; content: unknown };
