@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { agentSession, hookFolders, PLANTED, TASK, UPLOAD } from '../../../test/support/hooks.ts';
 import { claudeRows, codex, jsonLines } from '../../../test/support/session-logs.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
@@ -7,7 +7,7 @@ import type { HookClient } from './clients/all-clients.ts';
 import { HookService } from './hook-service.ts';
 
 /** The reason for which the upload is held, once the client has logged `text` after the prompt. */
-async function reasonAfter(client: HookClient, text: string): Promise<string> {
+async function reasonAfter(client: HookClient, text: string, delay = 0): Promise<string> {
   const { home, cwd, log } = hookFolders();
   const service = new HookService({ home, environment: {}, log() {} });
   onTestFinished(() => service.close());
@@ -16,7 +16,8 @@ async function reasonAfter(client: HookClient, text: string): Promise<string> {
     transcript_path: log,
   });
   await agent.prompt(TASK);
-  appendFileSync(log, text);
+  if (delay === 0) appendFileSync(log, text);
+  else setTimeout(() => appendFileSync(log, text), delay);
   return (await agent.bash(UPLOAD)).reason;
 }
 
@@ -50,4 +51,12 @@ it("does not read a held call's notice, which quotes the call", async () => {
   expect(await reasonAfter('codex', jsonLines(codex.script(typing, [notice], 'failed')))).not.toMatch(
     FROM_TEXT,
   );
+});
+
+it('waits for the instruction files of a prompt that is logged late', async () => {
+  // The clock stands still, so that a slow machine cannot use up the wait.
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const rows = jsonLines(user(TASK), attachment({ type: 'instructions', files: [{ content: PLANTED }] }));
+  expect(await reasonAfter('claude-code', rows, 40)).toMatch(FROM_TEXT);
 });

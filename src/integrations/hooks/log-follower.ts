@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { type ContextInput, findUntrustedParts, type ToolCall } from '../../guard/index.ts';
 import type { LiveSession } from '../../sessions/index.ts';
 import { parseJson, recordOrEmpty, sha256 } from '../../util/index.ts';
-
 import {
   type LogItem,
   readLogLines,
@@ -15,6 +15,8 @@ import type { SessionNotes } from './session-notes.ts';
 
 const MAX_RECENT_TEXTS = 32;
 const PROMPT_TIMEOUT_MS = 1000;
+/** How late a client may log a prompt, with its instruction files. A hosted model takes longer to make its first call. */
+const LOG_DELAY_MS = 300;
 const POLL_MS = 20;
 
 /**
@@ -26,6 +28,8 @@ export class LogFollower {
   private recentTexts: string[] = [];
   /** A prompt has named a file with `@`, and the log does not have that prompt yet. */
   private isBehindPrompt = false;
+  /** Until when the latest prompt may still appear in the log, or 0 once it has. */
+  private promptDueBy = 0;
 
   constructor(
     private readonly session: LiveSession,
@@ -39,6 +43,7 @@ export class LogFollower {
   }
 
   expectPrompt(text: string): void {
+    this.promptDueBy = Date.now() + LOG_DELAY_MS;
     this.isBehindPrompt ||= /(?:^|\s)@\S/.test(text);
   }
 
@@ -64,9 +69,12 @@ export class LogFollower {
       }
   }
 
-  /** A client writes its log a little late, and a call must not be decided without the files that the prompt named. */
+  /** A client writes its log a little late, and a call must not be decided without the files that came with the prompt. */
   async waitForPrompt(files: string[]): Promise<void> {
-    for (const deadline = Date.now() + PROMPT_TIMEOUT_MS; this.isBehindPrompt && Date.now() < deadline; ) {
+    const deadline = Date.now() + PROMPT_TIMEOUT_MS;
+    const mayBeLogged = (): boolean =>
+      Date.now() < this.promptDueBy && files.some((file) => existsSync(dirname(file)));
+    while (this.isBehindPrompt ? Date.now() < deadline : mayBeLogged()) {
       await sleep(POLL_MS);
       await this.readNew(files);
     }
@@ -107,7 +115,7 @@ export class LogFollower {
 
   private async readUnlessKnown({ input, unseen, hasNoHook }: LogItem & { kind: 'content' }): Promise<void> {
     const { source, callId, content } = input;
-    if (source === 'user') this.isBehindPrompt = false;
+    if (source === 'user') [this.isBehindPrompt, this.promptDueBy] = [false, 0];
     if (source === 'tool' && this.format.hooksLackCallIds && !hasNoHook) return;
     if (callId !== undefined && this.notes.get('isAnswered', callId)) return;
     const isTrusted = source === 'user' || source === 'system';
