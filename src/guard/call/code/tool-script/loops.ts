@@ -1,18 +1,18 @@
-import { isMark, isProperty, isSubscript, isWord, splitTokens, type Token } from './tokens.ts';
+import { isMark, isProperty, isSubscript, isWord, type ScriptToken, splitTokens } from './tokens.ts';
 
 /** The variables of `for (const item of list)`, or of `list.map((item, index) => …)`. */
 export interface Loop {
   /** A name, or a pattern such as `[label, cmd]`. */
-  item?: Token;
-  index?: Token;
+  item?: ScriptToken;
+  index?: ScriptToken;
   /** Undefined if the list is a longer expression. */
-  list?: Token[];
+  list?: ScriptToken[];
 }
 
-const onlyToken = (tokens: Token[] | undefined): Token | undefined =>
+const onlyToken = (tokens: ScriptToken[] | undefined): ScriptToken | undefined =>
   tokens?.length === 1 ? tokens[0] : undefined;
 
-function forLoop({ children: [keyword, item, of, ...list] }: Token): Loop | undefined {
+function forLoop({ children: [keyword, item, of, ...list] }: ScriptToken): Loop | undefined {
   if (!isWord(keyword, 'const', 'let') || !item || !isWord(of, 'of')) return undefined;
   const [dot, method, args] = list.slice(-3);
   const hasIndex =
@@ -22,7 +22,7 @@ function forLoop({ children: [keyword, item, of, ...list] }: Token): Loop | unde
   return { item: inner, index, list: list.slice(0, 1) };
 }
 
-function callbackLoop({ previous: method, children }: Token): Loop | undefined {
+function callbackLoop({ previous: method, children }: ScriptToken): Loop | undefined {
   const [head, arrow] = isWord(children[0], 'async') ? children.slice(1) : children;
   const list = method?.previous?.previous;
   if (!method || !isProperty(method) || !list || !head || !isMark(arrow, '=>')) return undefined;
@@ -31,7 +31,7 @@ function callbackLoop({ previous: method, children }: Token): Loop | undefined {
   return { item, index, list: isWhole ? [list] : undefined };
 }
 
-export function findLoops(tokens: Token[]): Loop[] {
+export function findLoops(tokens: ScriptToken[]): Loop[] {
   return tokens.flatMap((token) => {
     if (token.node.kind !== '(') return [];
     if (isWord(token.previous, 'for')) return forLoop(token) ?? [];

@@ -8,7 +8,7 @@ import {
   isProperty,
   isSubscript,
   isWord,
-  type Token,
+  type ScriptToken,
 } from './tokens.ts';
 
 // From any function, the property `constructor` leads to one that runs text as code, and through a prototype a script
@@ -24,7 +24,7 @@ const LIST_METHODS = wordSet('map flatMap forEach entries');
 const INDEX_NAME = /^(?:[a-z]|idx|index)$/;
 
 /** Whether the tokenizer may have misread it, as by taking a division for a regular expression. */
-function isAmbiguous(token: Token): boolean {
+function isAmbiguous(token: ScriptToken): boolean {
   const { node, previous } = token;
   // The tokenizer takes `1..name` for one number.
   if (node.kind === 'number') return Number.isNaN(Number(node.text.replaceAll('_', '')));
@@ -34,7 +34,7 @@ function isAmbiguous(token: Token): boolean {
   return !(followsName || previous?.node.kind === 'number') || isMark(previous?.previous?.previous, '-');
 }
 
-function reachesInternals(token: Token, usesRawStrings: boolean): boolean {
+function reachesInternals(token: ScriptToken, usesRawStrings: boolean): boolean {
   const { node, next } = token;
   if (node.kind !== 'name' && node.kind !== 'string') return false;
   if (HIDDEN_PROPERTY.test(node.text)) return true;
@@ -47,7 +47,7 @@ function reachesInternals(token: Token, usesRawStrings: boolean): boolean {
 }
 
 /** `a[key]`, `{ [key]: value }` or `{ [key]() {} }`. */
-function isComputedKey(token: Token): boolean {
+function isComputedKey(token: ScriptToken): boolean {
   if (token.node.kind !== '[') return false;
   const { previous } = token;
   const next = following(token);
@@ -58,7 +58,7 @@ function isComputedKey(token: Token): boolean {
   );
 }
 
-function imitatesList(token: Token): boolean {
+function imitatesList(token: ScriptToken): boolean {
   const { node, next } = token;
   const isMethodCall = isProperty(token) && next?.node.kind === '(';
   // The second argument of JSON.parse can put a function under any key.
@@ -67,7 +67,7 @@ function imitatesList(token: Token): boolean {
 }
 
 /** `i++`, or the `i` that is declared in `for (let i = 0; …)`. */
-function isCounter({ previous, next, parent }: Token): boolean {
+function isCounter({ previous, next, parent }: ScriptToken): boolean {
   if (isMark(next, '+', '-')) return next?.next?.node.text === next?.node.text;
   const value = next?.next;
   return (
@@ -80,7 +80,7 @@ function isCounter({ previous, next, parent }: Token): boolean {
 }
 
 /** The short names that may hold something other than a number. */
-function nonNumericNames(tokens: Token[], loops: Loop[]): Set<string> {
+function nonNumericNames(tokens: ScriptToken[], loops: Loop[]): Set<string> {
   const indexes = new Set(tokens.some(imitatesList) ? [] : loops.map(({ index }) => index));
   const others = tokens.filter(
     (token) =>
@@ -94,16 +94,16 @@ function nonNumericNames(tokens: Token[], loops: Loop[]): Set<string> {
   return new Set(others.map(({ node }) => node.text));
 }
 
-export function isPlainScript(tokens: Token[], loops: Loop[], usesRawStrings: boolean): boolean {
+export function isPlainScript(tokens: ScriptToken[], loops: Loop[], usesRawStrings: boolean): boolean {
   if (tokens.some((token) => isAmbiguous(token) || reachesInternals(token, usesRawStrings))) return false;
   const nonNumeric = nonNumericNames(tokens, loops);
-  const isNumeric = (token: Token): boolean => {
+  const isNumeric = (token: ScriptToken): boolean => {
     const { kind, text } = token.node;
     if (kind === 'name') return INDEX_NAME.test(text) && !nonNumeric.has(text);
     return kind === 'number' || isMark(token, '+', '-');
   };
   // A subtraction gives a number, whatever it starts from.
-  const isFixedKey = ({ children: key }: Token): boolean =>
+  const isFixedKey = ({ children: key }: ScriptToken): boolean =>
     key.every(isNumeric) ||
     (key.length === 1 && key[0]?.node.kind === 'string') ||
     key.map(({ node }) => (node.kind === 'punctuation' ? node.text : node.kind)).join(' ') ===

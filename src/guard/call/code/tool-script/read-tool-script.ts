@@ -5,7 +5,7 @@ import { parseCode } from '../parse-code.ts';
 import { findLoops } from './loops.ts';
 import { isPlainScript } from './plain-script.ts';
 import { ScriptValues } from './script-values.ts';
-import { isMark, isWord, listTokens, splitTokens, type Token } from './tokens.ts';
+import { isMark, isWord, listTokens, type ScriptToken, splitTokens } from './tokens.ts';
 
 /** Escapes that the tokenizer would decode otherwise than JavaScript does. */
 const RARE_ESCAPE = /\\(?:u\{[\da-f]{6}|[\u2028\u2029])/i;
@@ -14,7 +14,7 @@ const MAX_CALLS = 1000;
 const MAX_TOKENS = 5000;
 
 /** The calls that one use of `tools` may make: several, if it is in a loop. */
-function callsAt({ next: dot }: Token, values: ScriptValues): ToolCall[] | undefined {
+function callsAt({ next: dot }: ScriptToken, values: ScriptValues): ToolCall[] | undefined {
   const [name, list] = [dot?.next, dot?.next?.next];
   if (!isMark(dot, '.') || name?.node.kind !== 'name' || list?.node.kind !== '(') return undefined;
   const tool = name.node.text;

@@ -7,8 +7,8 @@ import {
   isProperty,
   isSubscript,
   isWord,
+  type ScriptToken,
   splitTokens,
-  type Token,
 } from './tokens.ts';
 
 /** Every value that an expression may have, or undefined if any is only known when the script runs. */
@@ -48,9 +48,9 @@ const fieldOf = (value: unknown, key: string): Values =>
     : undefined;
 
 /** The tokens after `const name =`, if the statement certainly ends there. */
-function initializerOf({ previous, next }: Token): Token[] | undefined {
+function initializerOf({ previous, next }: ScriptToken): ScriptToken[] | undefined {
   if (!isWord(previous, 'const') || !isMark(next, '=')) return undefined;
-  const tokens: Token[] = [];
+  const tokens: ScriptToken[] = [];
   let token = next?.next;
   for (; token && !isMark(token, ';'); token = token.next) tokens.push(token);
   const after = token?.next;
@@ -61,14 +61,14 @@ function initializerOf({ previous, next }: Token): Token[] | undefined {
 /** Works out the arguments of a plain script's calls from its literals, its constants and its loops over them. */
 export class ScriptValues {
   /** Scopes are ignored: a name may have the value of any of its bindings. */
-  private readonly bindings = new Map<string, Token[]>();
-  private readonly listOfItem: Map<Token | undefined, Token[] | undefined>;
+  private readonly bindings = new Map<string, ScriptToken[]>();
+  private readonly listOfItem: Map<ScriptToken | undefined, ScriptToken[] | undefined>;
   private readonly known = new Map<string, Values>();
   private readonly changesObjects: boolean;
   private depth = 0;
   private characters = 0;
 
-  constructor(tokens: Token[], loops: Loop[]) {
+  constructor(tokens: ScriptToken[], loops: Loop[]) {
     for (const token of tokens) {
       if (token.node.kind !== 'name' || isProperty(token) || !isBound(token)) continue;
       const { text } = token.node;
@@ -79,7 +79,7 @@ export class ScriptValues {
   }
 
   /** A field for which `isIgnored` is true is left out if its value is unknown. */
-  of(tokens: Token[], isIgnored?: (key: string) => boolean): Values {
+  of(tokens: ScriptToken[], isIgnored?: (key: string) => boolean): Values {
     if (this.depth >= MAX_DEPTH) return undefined;
     this.depth++;
     const terms = splitTokens(tokens, '+');
@@ -91,7 +91,7 @@ export class ScriptValues {
     return values;
   }
 
-  private mayChangeObject(token: Token): boolean {
+  private mayChangeObject(token: ScriptToken): boolean {
     if ((isProperty(token) || isSubscript(token)) && isAssigned(token)) return true;
     if (!CHANGES.has(token.node.text)) return false;
     // Results are often collected in a list that starts empty. No call can take a value from that one.
@@ -101,13 +101,13 @@ export class ScriptValues {
   }
 
   private startsEmpty(name: string): boolean {
-    const isEmptyList = ([list, ...more]: Token[] = []): boolean =>
+    const isEmptyList = ([list, ...more]: ScriptToken[] = []): boolean =>
       list?.node.kind === '[' && list.children.length + more.length === 0;
     return this.bindings.get(name)?.every((token) => isEmptyList(initializerOf(token))) ?? false;
   }
 
   /** A value, followed by any `.field`, `[index]` or `.join(text)`. */
-  private ofChain([first, ...rest]: Token[], isIgnored?: (key: string) => boolean): Values {
+  private ofChain([first, ...rest]: ScriptToken[], isIgnored?: (key: string) => boolean): Values {
     let values = first && this.ofToken(first, rest.length === 0 ? isIgnored : undefined);
     for (let index = 0; values && index < rest.length; index++) {
       const [token, name, args] = rest.slice(index, index + 3);
@@ -131,7 +131,7 @@ export class ScriptValues {
     return values;
   }
 
-  private ofToken({ node, children }: Token, isIgnored?: (key: string) => boolean): Values {
+  private ofToken({ node, children }: ScriptToken, isIgnored?: (key: string) => boolean): Values {
     const { kind, text } = node;
     if (kind === 'string') return [text];
     if (kind === 'number') return [Number(text.replaceAll('_', ''))];
@@ -156,7 +156,7 @@ export class ScriptValues {
     // A name that is defined by itself stays unknown.
     this.known.set(name, undefined);
     const bindings = this.bindings.get(name);
-    const values = mapValues(bindings, (token) => this.boundAt(token as Token));
+    const values = mapValues(bindings, (token) => this.boundAt(token as ScriptToken));
     // Nothing can change a text. But outside its block, a name may mean one of the script's global objects.
     const isFixed =
       values?.every((value) => typeof value !== 'object') && bindings?.every(({ parent }) => !parent);
@@ -165,7 +165,7 @@ export class ScriptValues {
   }
 
   /** The values that a constant, a loop's item or a part of the item's pattern is given. */
-  private boundAt(token: Token): Values {
+  private boundAt(token: ScriptToken): Values {
     const expression = this.listOfItem.get(token) ?? initializerOf(token);
     if (expression)
       return this.listOfItem.has(token) ? mapValues(this.of(expression), itemsOf) : this.of(expression);
