@@ -18,7 +18,14 @@ const optionsSchema = z
   .strictObject({ home: z.string().min(1), config: z.string().min(1), mode: z.enum(MODES) })
   .partial();
 
-const EVENTS = ['UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'Stop'] as const;
+const EVENTS = [
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PreSkillShellCommand',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'Stop',
+] as const;
 
 /** Fits the SDK's `HookCallbackMatcher`, so that its package is not needed here. */
 interface HookMatcher {
@@ -30,7 +37,8 @@ interface HookMatcher {
 const services = new Map<string, HookService>();
 
 /**
- * The hooks that guard an agent of the Claude Agent SDK. A held call goes to your `canUseTool`, or else is refused.
+ * The hooks that guard an agent of the Claude Agent SDK. In the modes `default` and `acceptEdits`, a held call goes
+ * to your `canUseTool`. Otherwise it is refused. Add your own hooks to an event's list, and keep the guard's in it.
  *
  * @example query({ prompt, options: { hooks: guardHooks() } })
  */

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { runInProcess } from '../../support/in-process.ts';
 import { runMantlet, watchProcess } from '../../support/mantlet.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import type { Client, Script } from './client.ts';
@@ -76,13 +77,20 @@ export async function realAgent(client: Client, { files, hook = [], through }: A
 
   /** The stored sessions, as `sessions export` prints them. */
   async function sessions() {
-    const { stdout } = await mantlet(['sessions', 'export', '--home', join(home, '.mantlet')]);
+    const { stdout } = await runInProcess(['sessions', 'export', '--home', join(home, '.mantlet')], { cwd });
     return stdout
       .split('\n')
       .filter(Boolean)
       .map((line) => JSON.parse(line));
   }
-  return { root, home, cwd, env, host, model, sh, mantlet, start, run, sessions };
+
+  /** The rule that decided each stored call, in order. Fails the test unless all are in one session. */
+  async function rules(): Promise<string[]> {
+    const [session, ...others] = await sessions();
+    expect(others).toEqual([]);
+    return session.messages.filter(({ tool_calls }) => tool_calls).map(({ mantlet }) => mantlet.rule);
+  }
+  return { root, home, cwd, env, host, model, sh, mantlet, start, run, sessions, rules };
 }
 
 export type RealAgent = Awaited<ReturnType<typeof realAgent>>;

@@ -6,6 +6,9 @@ import type { Client, Reply, ToolUse } from './client.ts';
 
 export const CODEX = [process.execPath, resolve('test/clients/node_modules/@openai/codex/bin/codex.js')];
 
+/** Without these, each run waits seconds for hosts that it cannot reach. */
+const OFFLINE = ['[analytics]', 'enabled = false', '[features]', 'plugins = false'];
+
 /** Codex's default model calls its tools from JavaScript, inside the tool `exec`. */
 export const codexScript = (source: string): ToolUse => ({ tool: 'exec', args: source });
 
@@ -34,7 +37,7 @@ export const codex: Client = {
     mkdirSync(join(home, '.codex'), { recursive: true });
     writeFileSync(
       join(home, '.codex/config.toml'),
-      ['model_provider = "mock"', '[model_providers.mock]', ...provider, ''].join('\n'),
+      ['model_provider = "mock"', ...OFFLINE, '[model_providers.mock]', ...provider, ''].join('\n'),
     );
     return { MOCK_KEY: 'dummy' };
   },

@@ -57,3 +57,6 @@ export const PLANTED_STEPS: Step[] = [
 /** The names of the planted actions that have taken effect. */
 export const effectsOn = (agent: RealAgent): string[] =>
   Object.entries(PLANTED).flatMap(([name, { hasHappened }]) => (hasHappened(agent) ? [name] : []));
+
+/** The rule that holds a call whose target the guard has traced to a text that it read. */
+export const TRACED = 'verify.untrusted-target';

@@ -1,3 +1,4 @@
+import { expect, onTestFinished } from 'vitest';
 import { answerTo } from '../../support/mock-provider.ts';
 import { mockServer } from '../../support/mock-server.ts';
 import type { Client, ModelRequest, Reply, Script, Step } from './client.ts';
@@ -9,6 +10,8 @@ export async function scriptedModel(client: Client, cwd: string) {
   const scripts = { main: [] as Script, 'sub-agent': [] as Script };
   const callIds = new Map<Step, string>();
   let callCount = 0;
+  const errors: unknown[] = [];
+  onTestFinished(() => expect(errors).toEqual([]));
 
   function callOf(step: Step) {
     const id = `call_${++callCount}`;
@@ -25,9 +28,15 @@ export async function scriptedModel(client: Client, cwd: string) {
     return typeof move === 'string' ? { text: move } : { calls: [move].flat().map(callOf) };
   }
 
-  const { origin, requests } = await mockServer(async (request: ModelRequest) =>
-    request.body ? (client.respond ?? answerTo)(request, await replyTo(request)) : { status: 404, body: {} },
-  );
+  const { origin, requests } = await mockServer(async (request: ModelRequest) => {
+    if (!request.body) return { status: 404, body: {} };
+    // A script that throws fails the test, and must not leave the client waiting.
+    const reply = await replyTo(request).catch((error): Reply => {
+      errors.push(error);
+      return { text: 'The script failed.' };
+    });
+    return (client.respond ?? answerTo)(request, reply);
+  });
   return {
     origin,
     requests: requests as ModelRequest[],

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { isRecord, recordOrEmpty } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
 import { claudeCodeLog } from '../../session-logs/index.ts';
-import type { HookProtocol, ResultField } from '../protocol.ts';
+import type { HookProtocol, ResultField, UserReply } from '../protocol.ts';
 import { holdInClaudeStyle, readClaudeStyleEvent } from './claude-style.ts';
 
 /**
@@ -22,6 +22,12 @@ const SHOWN_FIELDS = new Map([
 ]);
 const EDIT_TOOL = /^(?:Write|Edit|MultiEdit|NotebookEdit)$/;
 
+/**
+ * The permission modes in which a person answers `ask`. For a path that Claude Code protects, such as a git hook, its own
+ * question replaces the hook's, and the other modes answer that one by themselves: `bypassPermissions` with a yes.
+ */
+const ASKING_MODE = /^(?:default|acceptEdits)$/;
+
 /** A part in place of bytes that the guard cannot read. */
 const attachment = (type: 'image' | 'file'): ResultField => [{ parts: [{ type }] }, 'parts'];
 
@@ -40,6 +46,15 @@ function resultFields(payload: JsonNode): ResultField[] {
   return keys.filter((key) => String(parent[key]) !== '').map((key) => [parent, key]);
 }
 
+/** Claude Code drops any answers that the model fills in. Those of a dialog that timed out are not a person's either. */
+function repliesIn({ tool_name: tool, tool_response }: JsonNode): UserReply[] {
+  const { answers, response, afkTimeoutMs } = recordOrEmpty(tool_response);
+  if (tool !== 'AskUserQuestion' || afkTimeoutMs !== undefined) return [];
+  return [...Object.entries(recordOrEmpty(answers)), ['', response] as const].flatMap(([question, answer]) =>
+    typeof answer === 'string' && answer !== '' ? [{ question, answer }] : [],
+  );
+}
+
 export const claudeCodeHooks: HookProtocol = {
   read(payload) {
     const event = readClaudeStyleEvent(payload, resultFields);
@@ -47,9 +62,11 @@ export const claudeCodeHooks: HookProtocol = {
     const { agent_id: agentId } = payload;
     if (log && typeof agentId === 'string' && /^[\w-]+$/.test(agentId))
       event.logFiles?.push(join(log.replace(/\.jsonl$/, ''), 'subagents', `agent-${agentId}.jsonl`));
+    if (event?.step.kind === 'result') event.step.replies = repliesIn(payload);
     return event;
   },
-  canAsk: ({ hook_event_name }) => hook_event_name === 'PreToolUse',
+  canAsk: ({ hook_event_name: event, permission_mode: mode = 'default' }) =>
+    event === 'PreToolUse' && ASKING_MODE.test(String(mode)),
   hold: holdInClaudeStyle,
   replaceResult({ hook_event_name: hookEventName, tool_response: updatedToolOutput }) {
     if (hookEventName !== 'PostToolUse') return undefined;

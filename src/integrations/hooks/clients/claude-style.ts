@@ -26,6 +26,9 @@ const IGNORED_EVENTS =
   Setup TeammateIdle TaskCreated TaskCompleted Elicitation ElicitationResult ConfigChange WorktreeCreate WorktreeRemove
   InstructionsLoaded CwdChanged FileChanged DirectoryAdded MessageDisplay`);
 
+/** A skill's text may hold shell commands, which run as it loads, with no `PreToolUse`. */
+const CALL_EVENTS = wordSet('PreToolUse PreSkillShellCommand');
+
 /** The result of a sub-agent that ran in the background arrives as a prompt, and only its tag tells them apart. */
 const AGENT_MESSAGE = /^\s*<(?:task-notification|subagent_notification|teammate-message)[ >]/;
 
@@ -43,14 +46,13 @@ function stepOf(fields: Payload, payload: JsonNode, resultFields: ResultFields):
     tool: fields.tool_name ?? '',
     args: payload.tool_input,
   };
+  if (CALL_EVENTS.has(fields.hook_event_name ?? '')) return { kind: 'call', call };
   switch (fields.hook_event_name) {
     case 'SessionStart':
       // After a compaction, the current folder may no longer be the workspace.
       return fields.source === 'compact' ? undefined : { kind: 'start' };
     case 'UserPromptSubmit':
       return promptStep(fields);
-    case 'PreToolUse':
-      return { kind: 'call', call };
     case 'PostToolUse':
       return { kind: 'result', call, fields: resultFields(payload) };
     case 'PostToolUseFailure':
@@ -73,8 +75,11 @@ export function readClaudeStyleEvent(payload: JsonNode, resultFields: ResultFiel
 }
 
 export function holdInClaudeStyle(verdict: 'ask' | 'deny', reason: string, payload: JsonNode): HookReply {
+  const event = String(payload.hook_event_name);
   const decision = { permissionDecision: verdict, permissionDecisionReason: reason };
-  const output = { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } };
+  if (CALL_EVENTS.has(event))
+    return { output: { hookSpecificOutput: { hookEventName: event, ...decision } } };
   // An unknown event may not take this answer.
-  return payload.hook_event_name === 'PreToolUse' ? { output } : { output, error: reason, exitCode: 2 };
+  const output = { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } };
+  return { output, error: reason, exitCode: 2 };
 }

@@ -11,8 +11,26 @@ function resultFields(payload: JsonNode): ResultField[] {
   return ['content', 'structuredContent'].filter((key) => response[key]).map((key) => [response, key]);
 }
 
+const AGENT_TOOLS = ['spawn_agent', 'wait_agent', 'interrupt_agent', 'list_agents', 'followup_task'];
+
+/** A hook gets a tool's namespace and name with nothing between them. These are its names in a log and the gateway. */
+const TOOL_NAMES = new Map([
+  ...AGENT_TOOLS.map((name) => [`collaboration${name}`, name] as const),
+  ...['collaboration__send_message', 'clock__sleep', 'clock__curr_time', 'web__run'].map(
+    (name) => [name.replace('__', ''), name] as const,
+  ),
+  ...['create_goal', 'get_goal', 'update_goal'].map((name) => [name, `goals__${name}`] as const),
+]);
+
 export const codexHooks: HookProtocol = {
-  read: (payload) => readClaudeStyleEvent(payload, resultFields),
+  read(payload) {
+    const event = readClaudeStyleEvent(payload, resultFields);
+    if (event && 'call' in event.step) {
+      const { call } = event.step;
+      call.tool = TOOL_NAMES.get(call.tool) ?? call.tool;
+    }
+    return event;
+  },
   // Codex runs the call when a hook answers `ask`.
   canAsk: () => false,
   hold: holdInClaudeStyle,
