@@ -4,7 +4,7 @@ import { answerTo } from '../../support/mock-provider.ts';
 import type { Client } from './client.ts';
 
 /** The Agent SDK's program is Claude Code's, byte for byte, so one download serves both. */
-export const CLAUDE = resolve(
+const CLAUDE = resolve(
   `test/clients/node_modules/@anthropic-ai/claude-agent-sdk-linux-${process.arch}/claude`,
 );
 

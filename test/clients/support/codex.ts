@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { STREAM_HEADERS, sse } from '../../support/mock-provider.ts';
 import type { Client, Reply, ToolUse } from './client.ts';
 
-export const CODEX = [process.execPath, resolve('test/clients/node_modules/@openai/codex/bin/codex.js')];
+const CODEX = [process.execPath, resolve('test/clients/node_modules/@openai/codex/bin/codex.js')];
 
 /** Without these, each run waits seconds for hosts that it cannot reach. */
 const OFFLINE = ['[analytics]', 'enabled = false', '[features]', 'plugins = false'];
