@@ -9,5 +9,8 @@ async function start([command, ...args]: string[]): Promise<void> {
   await (await import('./program.ts')).main();
 }
 
-// This file is also built as CommonJS, which has no top-level await.
-void start(process.argv.slice(2));
+// This file is also built as CommonJS, which has no top-level await. With one, Node would not report success for a
+// command that is left waiting for nothing, but exit 13.
+const failUnfinished = (): never => process.exit(13);
+process.once('beforeExit', failUnfinished);
+void start(process.argv.slice(2)).then(() => process.off('beforeExit', failUnfinished));
