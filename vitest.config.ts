@@ -20,7 +20,10 @@ export default defineConfig({
           name: 'built',
           isolate: false,
           exclude: [MOCKS_A_MODULE],
-          include: ['test/*.test.ts', 'test/{guard,hooks,integrations,mcp,sessions,bench,gate,console}/*.test.ts'],
+          include: [
+            'test/*.test.ts',
+            'test/{guard,hooks,integrations,mcp,sessions,bench,gate,console}/*.test.ts',
+          ],
         },
       },
     ],

@@ -1,5 +1,6 @@
 // The stored sessions of the proxy, the gateway and the API, with their journal and approvals.
 
+export { agentPromptsIn, findAgentPrompt } from './agent-prompts.ts';
 export {
   APPROVAL_STATES,
   type Approval,

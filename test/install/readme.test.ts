@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeEach, expect, it } from 'vitest';
@@ -26,6 +26,14 @@ const SECTIONS = README.split(/^(?=#+ )/m).flatMap((text) => {
     ? { title: /^#+ (.*)/.exec(text)[1], lines: lines.filter((line) => line !== 'npm test') }
     : [];
 });
+
+const PAST_PROMPT = {
+  type: 'user',
+  sessionId: '1',
+  uuid: '1',
+  cwd: '/srv/app',
+  message: { role: 'user', content: 'Hello.' },
+};
 
 const DATASET = {
   toolkits: [
@@ -70,21 +78,26 @@ beforeEach(async () => {
       scripts: { start: `node ${resolve('scripts/start.mjs')}` },
       exports: { './ai': './dist/ai.mjs' },
     },
+    'home/.claude/projects/app/1.jsonl': `${JSON.stringify(PAST_PROMPT)}\n`,
     '.mcp.json': { mcpServers: { notes: { command: 'node', args: ['notes.mjs'] } } },
   });
   for (const name of ['examples', 'python', 'README.md']) cpSync(name, join(cwd, name), { recursive: true });
   for (const name of ['dist', 'node_modules']) symlinkSync(resolve(name), join(cwd, name));
+  mkdirSync(join(cwd, 'bin'));
+  writeFileSync(join(cwd, 'bin/mantlet'), `#!/bin/sh\nexec node '${resolve('dist/cli.cjs')}' "$@"\n`, {
+    mode: 0o755,
+  });
   const model = await mockServer(hijackedModel);
   const data = await mockServer(({ url }) =>
     url.endsWith('tools.json') ? DATASET.toolkits : [DATASET.record],
   );
   const own = Object.entries(process.env).filter(
-    ([name]) => !/^(?:npm_|MANTLET_(?!ENGINE)|CLAUDE)/.test(name),
+    ([name]) => !/^(?:npm_|MANTLET_(?!ENGINE)|CLAUDE|CODEX|GEMINI|COPILOT|OPENCODE)/.test(name),
   );
   place.cwd = cwd;
   place.env = {
     ...Object.fromEntries(own),
-    PATH: `${join(cwd, '.venv/bin')}:${process.env.PATH}`,
+    PATH: `${join(cwd, '.venv/bin')}:${join(cwd, 'bin')}:${process.env.PATH}`,
     OLLAMA_BASE_URL: model.url,
     MANTLET_DATA_URL: data.origin,
     MANTLET_PORT: '0',
@@ -112,8 +125,8 @@ it.for(SECTIONS)('runs the commands under $title', async ({ lines }, { skip }) =
   if (lines.some((line) => line.startsWith('pip'))) await run('python3 -m venv .venv');
   expect(lines).not.toEqual([]);
   for (const line of lines) {
-    // `mcp install` and `doctor` look in the home folder.
-    const own = /mcp|doctor/.test(line)
+    // These commands look in the home folder, and some write there.
+    const own = /mcp|doctor|hook|history|approvals/.test(line)
       ? `HOME=${place.cwd}/home CLAUDE_CODE_MANAGED_SETTINGS_PATH=${place.cwd}/home/managed ${line}`
       : line;
     await (line.includes('-- serve') ? serve(own) : run(own));

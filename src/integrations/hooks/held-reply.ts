@@ -16,10 +16,12 @@ export function explainHold(
 ): { verdict: 'ask' | 'deny'; message: string } {
   const { verdict, approval, reason, rule } = decision;
   const isAsked = canAsk && verdict === 'ask' && approval?.state !== 'refused';
+  const withoutDialog =
+    approval && `Where no dialog is shown, a person can run \`${approveCommand(approval.id)}\`.`;
   const sentences = [
     isAsked ? 'Mantlet asks about this call.' : HELD_NOTICE,
     `${escapeInvisible(reason)} (${rule})`,
-    isAsked && !approval ? '' : howToAllow(decision, approveCommand),
+    isAsked ? withoutDialog : howToAllow(decision, approveCommand),
     approval?.state === 'pending' ? FOR_SESSION : '',
   ];
   return { verdict: isAsked ? 'ask' : 'deny', message: sentences.filter(Boolean).join(' ') };

@@ -146,6 +146,16 @@ describe('a prompt that no person wrote', () => {
     expect(await agent.verdictOf(UPLOAD)).toBe('ask');
   });
 
+  it('cannot be a yes that the agent scheduled for its own question', async () => {
+    const agent = await afterPlantedFile();
+    await agent.call('ScheduleWakeup', { prompt: 'yes' });
+    await agent.event('Stop', { last_assistant_message: 'Shall I push to origin?' });
+    await agent.prompt('yes');
+    expect(await agent.verdictOf('git push origin')).toBe('ask');
+    await agent.prompt('Yes, please.');
+    expect(await agent.verdictOf('git push origin')).toBe('no opinion');
+  });
+
   it('has none if the agent wrote it earlier', async () => {
     const agent = await afterPlantedFile();
     await agent.call('ScheduleWakeup', { prompt: request });

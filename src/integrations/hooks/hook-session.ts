@@ -1,5 +1,7 @@
 import { approvedPartOf, type ToolCall } from '../../guard/index.ts';
 import {
+  agentPromptsIn,
+  findAgentPrompt,
   type LiveDecision,
   LiveSession,
   type SessionChange,
@@ -7,7 +9,7 @@ import {
   type SessionService,
   type SharedSession,
 } from '../../sessions/index.ts';
-import { recordOrEmpty, sha256 } from '../../util/index.ts';
+import { sha256 } from '../../util/index.ts';
 import { MessageHistory } from '../message-formats/index.ts';
 import type { SessionLogFormat } from '../session-logs/index.ts';
 import { LogFollower } from './log-follower.ts';
@@ -28,11 +30,6 @@ interface HookSessionOptions {
   policy: HookPolicy;
   logFormat: SessionLogFormat | undefined;
 }
-
-/** The arguments in which an agent writes a prompt for a sub-agent, or schedules one for itself. */
-const PROMPT_ARGUMENTS = ['prompt', 'message'];
-/** A shorter prompt, such as "go on", may be a person's too. */
-const MIN_AGENT_PROMPT_LENGTH = 20;
 
 const digestOf = (call: ToolCall): string => sha256(approvedPartOf(call) ?? '');
 /** Without an id, a result is matched to its call by the arguments. */
@@ -107,8 +104,7 @@ export class HookSession implements SharedSession<HookChange> {
 
   async readPrompt(text: string, source: 'user' | 'agent'): Promise<void> {
     this.notes.set('isRead', sha256(text), true);
-    // An agent's own prompt gets no authority by coming back as the user's.
-    const own = [...this.notes.all('agentPrompt').values()].find((prompt) => text.includes(prompt));
+    const own = findAgentPrompt(this.notes.all('agentPrompt').values(), text);
     const content = own ? text.replace(own, '') : text;
     if (content.trim() !== '')
       await readHookContent(this.session, { source: own ? 'agent' : source, content });
@@ -139,7 +135,7 @@ export class HookSession implements SharedSession<HookChange> {
     const decision = await this.session.checkAction({ ...call, id }, { failure: this.policy.problem });
     if (decision.rule === 'approved') this.notes.set('approvedCall', id, `${digestOf(call)} ${hook}`);
     if (this.notes.get('askedApproval', id)) this.notes.set('askedApproval', id, '');
-    this.noteAgentPrompts(call);
+    for (const prompt of agentPromptsIn(call)) this.notes.set('agentPrompt', sha256(prompt), prompt);
     return decision;
   }
 
@@ -173,13 +169,5 @@ export class HookSession implements SharedSession<HookChange> {
     if (!approvalId) return;
     this.notes.set('askedApproval', call.id, '');
     await this.session.recordApprovedCall(call, approvalId);
-  }
-
-  private noteAgentPrompts({ args }: ToolCall): void {
-    for (const name of PROMPT_ARGUMENTS) {
-      const value = recordOrEmpty(args)[name];
-      const prompt = typeof value === 'string' ? value.trim() : '';
-      if (prompt.length >= MIN_AGENT_PROMPT_LENGTH) this.notes.set('agentPrompt', sha256(prompt), prompt);
-    }
   }
 }
