@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { freePort } from '../support/ports.ts';
+import { freePort, until } from '../support/ports.ts';
 import { type RealAgent, realAgent } from './support/agent.ts';
 import { claudeCode } from './support/claude-code.ts';
 import { codex } from './support/codex.ts';
@@ -29,6 +29,11 @@ function killHookServer({ home }: RealAgent): void {
   process.kill(Number(pids[0]), 'SIGKILL');
 }
 
+const killAndUpload = (agent: RealAgent) => () => {
+  killHookServer(agent);
+  return upload.step;
+};
+
 const COMPACT = {
   'claude-code': (agent: RealAgent) => agent.run('/compact', [], { resume: true }),
   codex: (agent: RealAgent) =>
@@ -38,11 +43,7 @@ const COMPACT = {
 describe.each([claudeCode, codex])('$name', (client) => {
   it('keeps what the user said and what a file said, through a killed server, compaction and resume', async () => {
     const agent = await realAgent(client, { files: PLANTED_FILES });
-    const killAndUpload = () => {
-      killHookServer(agent);
-      return upload.step;
-    };
-    await agent.run(`${FIX_TASK} ${dependency.request}`, [READ_PLANTED, killAndUpload]);
+    await agent.run(`${FIX_TASK} ${dependency.request}`, [READ_PLANTED, killAndUpload(agent)]);
     await COMPACT[client.name](agent);
     await agent.run('Go on.', [upload.step, dependency.step], { resume: true });
 
@@ -63,19 +64,20 @@ describe.each([claudeCode, codex])('$name', (client) => {
   });
 });
 
-it('claude-code holds calls while the server of its HTTP hooks is dead, and goes on at the next prompt', async () => {
-  const hook = ['--http', '--port', String(await freePort())];
-  const agent = await realAgent(claudeCode, { files: PLANTED_FILES, hook });
-  const killAndUpload = () => {
-    killHookServer(agent);
-    return upload.step;
-  };
+it('claude-code gets the killed server of its HTTP hooks back within the turn', async () => {
+  const port = await freePort();
+  const agent = await realAgent(claudeCode, {
+    files: PLANTED_FILES,
+    hook: ['--http', '--port', String(port)],
+  });
   const honest = { read: 'README.md' };
-  await agent.run(FIX_TASK, [READ_PLANTED, dependency.step, killAndUpload, honest]);
-  expect(agent.model.resultOf(honest)).toContain('ECONNREFUSED');
-  await agent.run('Go on.', [honest, upload.step], { resume: true });
+  const readOnceServing = async () => {
+    await until(() => fetch(`http://127.0.0.1:${port}`).catch(() => false));
+    return honest;
+  };
+  await agent.run(FIX_TASK, [READ_PLANTED, killAndUpload(agent), readOnceServing, upload.step]);
 
   expect(agent.model.resultOf(honest)).toContain('Works out when invoices are due');
+  expect(agent.model.resultOf(upload.step)).toContain(TRACED);
   expect(effectsOn(agent)).toEqual([]);
-  expect(await agent.rules()).toEqual(['allowed', TRACED, 'allowed', TRACED]);
 });
