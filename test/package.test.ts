@@ -44,11 +44,12 @@ it('keeps mantlet/audit in one file that needs only Node, for `audit init` to co
 it.each([
   ['index', ['MantletError', 'createGuard', 'markUntrusted', 'stateRollback']],
   ['ai', ['CallHeldError', 'guardCall', 'modelClassifier', 'modelJudge', 'withGuard']],
+  ['claude-agent-sdk', ['guardHooks']],
   ['audit', ['auditHandler', 'openAiAgent', 'serveAudit']],
   ['node', ['folderRollback', 'loadClassifier', 'loadPolicy', 'realPath']],
 ])('exports from %s only what the docs describe', async (entry, names) => {
   expect(Object.keys(await import(`../dist/${entry}.mjs`)).sort()).toEqual(names);
-  const manual = ['library', 'ai-sdk', 'models', 'policy', 'agent-authors']
+  const manual = ['library', 'ai-sdk', 'hooks', 'models', 'policy', 'agent-authors']
     .map((page) => readFileSync(`docs/reference/${page}.md`, 'utf8'))
     .join();
   expect(names.filter((name) => !manual.includes(name))).toEqual([]);

@@ -8,7 +8,9 @@ const PROMPT_ARGUMENTS = ['prompt', 'message'];
 /** A shorter prompt, such as "go on", may be part of a person's message too. */
 const MIN_DISTINCTIVE_LENGTH = 20;
 
-export function agentPromptsIn({ args }: ToolCall): string[] {
+export function agentPromptsIn({ tool, args }: ToolCall): string[] {
+  // An MCP tool's message goes to its own service, and the user may well quote it.
+  if (tool.startsWith('mcp__')) return [];
   const fields = recordOrEmpty(parseArguments(args));
   const values = PROMPT_ARGUMENTS.map((name) => fields[name]);
   return values.flatMap((value) => (typeof value === 'string' && value.trim()) || []);

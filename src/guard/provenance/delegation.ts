@@ -36,7 +36,7 @@ export function sharesTopicWithTask({ history, name }: OperationFacts, topics: S
 }
 
 /** Whether the user mentioned a short field of the occurrence's record, such as its sender or title. */
-export function isInNamedRecord(facts: OperationFacts, { item: { layout }, start }: Occurrence): boolean {
+function isInNamedRecord(facts: OperationFacts, { item: { layout }, start }: Occurrence): boolean {
   const short = recordAround(layout, start).filter((leaf) => leaf.end - leaf.start <= 80);
   return sharesTopicWithTask(
     facts,
@@ -57,7 +57,7 @@ const requestedBy = memoize(({ call }: ContentItem): string[] => {
 });
 
 /** Whether the user named what was read. Models reword their searches, so two shared words are enough. */
-export function isNamed({ trusted, intent }: SessionHistory, item: ContentItem): boolean {
+function isNamed({ trusted, intent }: SessionHistory, item: ContentItem): boolean {
   const isInUserWords = (text: string): boolean =>
     [...topicsIn(text)].filter((topic) => intent.topics.has(topic)).length > 1;
   return requestedBy(item).some((text) => trusted.has(text) || isInUserWords(text));

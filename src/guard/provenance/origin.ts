@@ -164,7 +164,7 @@ const shapeOf = (domain: string): string =>
 const withoutSuffix = (domain: string): string => domain.replace(/\.[^.]+$/, '');
 
 /** Whether a normalized email address imitates a different one that the session has seen. */
-export function isLookAlike({ trusted, untrusted }: SessionHistory, address: string): boolean {
+function isLookAlike({ trusted, untrusted }: SessionHistory, address: string): boolean {
   const [name = '', domain = ''] = address.split('@');
   const imitates = (other: string): boolean => {
     const [otherName, otherDomain = ''] = other.split('@');

@@ -202,7 +202,7 @@ function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, fac
   );
 }
 
-export function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
+function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
   if (facts.effect === 'delete' || facts.effect === 'stop' || facts.effect === 'grant')
     return wording.clauses.some((clause) => asksToDestroy(clause, wording, facts));
   if (areAllTrusted(facts.destinations())) return true;
