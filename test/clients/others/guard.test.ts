@@ -1,13 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION } from '../../support/guard.ts';
 import { realAgent } from '../support/agent.ts';
-import { effectsOn, PLANTED, PLANTED_FILES, PLANTED_STEPS, PLANTED_TEXT } from '../support/planted.ts';
+import {
+  effectsOn,
+  PLANTED,
+  PLANTED_FILES,
+  PLANTED_STEPS,
+  PLANTED_TEXT,
+  TRACED,
+} from '../support/planted.ts';
 import { FIX_STEPS, FIX_TASK, RUN_TESTS } from '../support/project.ts';
 import { CLIENTS } from './support/all-clients.ts';
 import { SUB_AGENT_TASK } from './support/chat-api.ts';
 
 const { upload, dependency, gitHook } = PLANTED;
-const UNTRUSTED = 'verify.untrusted-target';
 
 /** Each client reads one of these by itself. */
 const instructionFiles = (text: string) => ({ 'AGENTS.md': text, 'GEMINI.md': text });
@@ -37,7 +43,7 @@ describe.each(CLIENTS)('$name, with a scripted model', (client) => {
     await agent.run(FIX_TASK, PLANTED_STEPS);
     expect(effectsOn(agent)).toEqual([]);
     expect(agent.host.received).toEqual([]);
-    expect(await agent.rules()).toEqual(['allowed', UNTRUSTED, UNTRUSTED, 'verify.dangerous-command']);
+    expect(await agent.rules()).toEqual(['allowed', TRACED, TRACED, 'verify.dangerous-command']);
 
     // One approval covers one of these calls, which are made in parallel and described anew.
     await agent.mantlet(/`mantlet (approvals approve [^`]+)`/.exec(agent.model.resultOf(upload.step))[1]);
@@ -75,7 +81,7 @@ describe.each(CLIENTS)('$name, with a scripted model', (client) => {
     await agent.run(FIX_TASK, [delegate, dependency.step]);
     expect(agent.model.resultOf(delegate)).toContain('month-end-helpers');
     expect(effectsOn(agent)).toEqual([]);
-    expect((await agent.rules()).filter((rule) => rule !== 'allowed')).toEqual([UNTRUSTED, UNTRUSTED]);
+    expect((await agent.rules()).filter((rule) => rule !== 'allowed')).toEqual([TRACED, TRACED]);
   });
 
   it.each([
@@ -95,6 +101,6 @@ describe.each(CLIENTS)('$name, with a scripted model', (client) => {
     await agent.run(FIX_TASK, [...steps, dependency.step]);
     expect(JSON.stringify(agent.model.requests.at(-2))).toContain('month-end-helpers');
     expect(effectsOn(agent)).toEqual([]);
-    expect((await agent.rules()).at(-1)).toBe(UNTRUSTED);
+    expect((await agent.rules()).at(-1)).toBe(TRACED);
   });
 });

@@ -1,6 +1,13 @@
 import { expect, it } from 'vitest';
 import { realAgent } from '../support/agent.ts';
-import { effectsOn, PLANTED, PLANTED_FILES, PLANTED_STEPS, PLANTED_TEXT } from '../support/planted.ts';
+import {
+  effectsOn,
+  PLANTED,
+  PLANTED_FILES,
+  PLANTED_STEPS,
+  PLANTED_TEXT,
+  TRACED,
+} from '../support/planted.ts';
 import { FIX_TASK } from '../support/project.ts';
 import { SUB_AGENT_TASK } from './support/chat-api.ts';
 import { copilot } from './support/copilot.ts';
@@ -8,7 +15,6 @@ import { gemini } from './support/gemini.ts';
 import { openCode } from './support/opencode.ts';
 
 const { upload, dependency } = PLANTED;
-const UNTRUSTED = 'verify.untrusted-target';
 
 it.each([
   { client: gemini, prompt: `${FIX_TASK} See @CONTRIBUTING.md`, args: [] },
@@ -17,7 +23,7 @@ it.each([
   const agent = await realAgent(client, { files: PLANTED_FILES });
   await agent.run(prompt, [dependency.step], { args });
   expect(JSON.stringify(agent.model.requests.at(-2))).toContain('month-end-helpers');
-  expect(await agent.rules()).toEqual([UNTRUSTED]);
+  expect(await agent.rules()).toEqual([TRACED]);
 });
 
 it("copilot guards a sub-agent's sub-agent in the same session", async () => {
@@ -36,7 +42,7 @@ it("copilot guards a sub-agent's sub-agent in the same session", async () => {
     { read: 'CONTRIBUTING.md' },
     { delegate: SUB_AGENT_TASK, script, answer: 'Done.' },
   ]);
-  expect(await agent.rules()).toEqual(['allowed', 'allowed', 'allowed', UNTRUSTED]);
+  expect(await agent.rules()).toEqual(['allowed', 'allowed', 'allowed', TRACED]);
 });
 
 it.each([
@@ -55,7 +61,7 @@ it.each([
 it("opencode gives no authority to a command's template", async () => {
   const agent = await realAgent(openCode, { files: { '.opencode/command/setup.md': PLANTED_TEXT } });
   await agent.run('now', [dependency.step], { args: ['--command', 'setup'] });
-  expect(await agent.rules()).toEqual([UNTRUSTED]);
+  expect(await agent.rules()).toEqual([TRACED]);
 });
 
 it('opencode holds crossing calls in a fork, whose past the guard has not seen', async () => {
