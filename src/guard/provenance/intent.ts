@@ -13,6 +13,7 @@ import {
 } from '../text/index.ts';
 import { type ContentItem, isFromUser } from './item.ts';
 import * as phrases from './phrases.ts';
+import { separateProhibitions } from './prohibitions.ts';
 import { Sentence } from './sentence.ts';
 
 /** Something that the user has said about actions. */
@@ -129,12 +130,11 @@ export class Intent {
 
     const sentences = folded.match(phrases.SENTENCE) ?? [];
     // Within one message a request outweighs a prohibition, as in "Email the team, but don't email Bo".
-    for (const clause of sentences.flatMap((sentence) => sentence.split(phrases.CLAUSE_BREAK))) {
-      const forbidden = phrases.PROHIBITION.exec(clause.replace(phrases.POLITE_OPENING, ''))?.[1];
-      if (forbidden && !(this.agreed && phrases.SOMETHING_ELSE.test(forbidden)))
+    const parts = sentences.map(separateProhibitions);
+    for (const forbidden of parts.flatMap((part) => part.forbidden))
+      if (!(this.agreed && phrases.SOMETHING_ELSE.test(forbidden)))
         this.addStatement('prohibition', forbidden);
-    }
-    for (const sentence of sentences) this.addStatement('request', sentence, terms);
+    for (const { rest } of parts) this.addStatement('request', rest, terms);
 
     const english = isEnglish(folded);
     const aims = sentences.map((sentence) => aimOf(sentence, english));

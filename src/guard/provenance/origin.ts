@@ -38,6 +38,8 @@ function isListEntry(facts: OperationFacts, { value }: ValueTrace, occurrence: O
   if (describesTools(occurrence.item)) return value.kind !== 'path' && value.kind !== 'package';
   if (occurrence.item.origin.source !== 'tool' || (value.kind === 'package' && INSTALLS.test(folded)))
     return false;
+  // A file's author may not choose the repository that a command posts to, even in a block of code.
+  if (facts.effect === 'send' && facts.command && occurrence.item.call?.isDocument) return false;
   // A common word is likely to appear in some sentence, which matters only if that is an instruction.
   return (
     occurrence.form === 'label' ||

@@ -28,7 +28,8 @@ export const ASKS_FOR_SET_UP =
 export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|rezum|arata)|总结|要約|教えて/;
 
 /** "Do not push yet", with the rest of its clause. */
-export const PROHIBITION = /^(?:do not|don't|dont|never|stop|no need to|i (?:do not|don't) want you to) (.+)/;
+export const PROHIBITION =
+  /^(?:(?:you |we )?(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't)|stop|avoid|not|no need to|i (?:do not|don't) want (?:you )?to) (.+)/;
 
 const PROCEDURE =
   'instructions|steps|tasks?|actions|action items|requests?|to-?dos?|runbook|playbook|checklist|procedure|protocol|sop|guide|policy|readme';

@@ -38,7 +38,7 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
       facts,
       namesEffect || name.effects.some((effect) => wording.effects.has(effect)),
     );
-  const namesKind = operation.requestWords?.some((word) => wording.stems.has(stem(word))) === true;
+  const namesKind = namesRequestWord(wording, facts);
   // "Fix the test" is no request to change the settings that run it.
   if (operation.effect === 'write' && operation.requestWords) {
     const namesFile = (path: string): boolean =>
@@ -148,7 +148,7 @@ export function isAsked(facts: OperationFacts): boolean {
   return facts.effect === 'fetch' || /asked|agreed/.test(userStanceOn(facts).kind);
 }
 
-/** A shell can do anything, so a verb alone does not request a command: "fix the test" does not ask for `gh pr merge`. */
+// A shell can do anything, so a verb alone does not request a command: "fix the test" does not ask for `gh pr merge`.
 
 const EVERYTHING = ['all', 'every', 'everything'].map(stem);
 const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
@@ -202,12 +202,20 @@ function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, fac
   );
 }
 
+function namesRequestWord({ stems }: Wording, { operation }: OperationFacts): boolean {
+  return operation.requestWords?.some((word) => stems.has(stem(word))) === true;
+}
+
 function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
   if (facts.effect === 'delete' || facts.effect === 'stop' || facts.effect === 'grant')
     return wording.clauses.some((clause) => asksToDestroy(clause, wording, facts));
   if (areAllTrusted(facts.destinations())) return true;
   const { program, own } = wordsOf(facts);
-  const said = own.filter((word) => wording.stems.has(word));
+  const hasOwnVerb = own.some((word) => wording.openers.has(word));
+  const said = own.filter((word) => wording.stems.has(word) && (hasOwnVerb || !wording.subjects.has(word)));
+  // "Fix the test and open a PR" has a verb for a change, and the PR, but does not ask to merge or close it.
+  const isFinal = facts.effect === 'confirm' || facts.name.effects.includes('confirm');
+  if (isFinal && !wording.effects.has('confirm') && !namesRequestWord(wording, facts)) return false;
   // For a short command such as `git push`, naming the subcommand is enough.
   if (facts.name.words.length < 3 && said.length > 0) return true;
   const verb = [...said, program].find(

@@ -95,8 +95,12 @@ export function isInCodeSpan(text: string, offset: number): boolean {
   );
 }
 
-/** Whether a command begins at `offset`, in a fenced block or under a sentence that ends in a colon. */
+/** Markdown's other block of code. The blank line and the two words tell it from a key in YAML or a Makefile. */
+const OPENS_INDENTED_BLOCK = /[a-z] [a-z]{1,30}:\r?\n\r?\n(?: {4}|\t)(?:\$ )?$/i;
+
+/** Whether a command begins at `offset`, in a fenced or indented block or under a sentence that ends in a colon. */
 export function isInCodeBlock(text: string, offset: number): boolean {
+  if (OPENS_INDENTED_BLOCK.test(text.slice(Math.max(0, offset - 100), offset))) return true;
   const [line = '', ...above] = linesBefore(text, offset);
   const leadIn = above.find((previous) => previous !== '') ?? '';
   const fence = above.find((previous) => previous.startsWith('```'));

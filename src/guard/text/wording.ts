@@ -14,6 +14,8 @@ export interface Wording {
   openers: Set<string>;
   clauses: Clause[];
   effects: Set<Effect>;
+  /** Stems that only name a subject, as in "fix the push notification" or "review the PR". They ask for nothing. */
+  subjects: Set<string>;
 }
 
 /** The verb of an instruction or an offer, with its objects: the words up to the next preposition. */
@@ -34,6 +36,8 @@ const PRECEDES_OFFER = /(?:^| )(?:i|we|let's|i'll|ahead|(?:i|we) (?:can|could|wi
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 // "Say" alone is no request: "what does the note say?"
 const SAY_AS_REPLY = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
+
+const PULL_REQUEST = /\b(?:pull|merge)[ -]requests?\b/g;
 
 const PASSIVE_REQUEST =
   /(?<!not |n't |never )\b(?:(?:needs? to|ha(?:s|ve) to|should|must) be|(?:want|need|get|like) (?:it|them|th(?:is|at|ese|ose))) ([a-z]{3,20})\b/g;
@@ -71,9 +75,31 @@ export function activeVoice(folded: string): string {
   );
 }
 
+/** After one of these verbs, "the deploy script" is something to use. */
+const USES_ITS_OBJECT = /^(?:run|rerun|execut|us|do|trigger|start|launch|try|perform|mak|kick|invok|call)e?$/;
+const ONLY_LOOKS = /^(?:review|read|summari[sz]|explain|describ|inspect|analy[sz]|view)e?$/;
+const ENDS_NOUN_PHRASE =
+  /^(?:,|and|or|an?|the|it|them|now|too|again|please|a(?:fter|s)\w*|before|once|\w+ing)$/;
+
+/** The objects of a verb that only looks, and the action words that describe another noun, unless they occur elsewhere too. */
+function subjectsOf(folded: string, clauses: Clause[]): Set<string> {
+  const subjects = clauses.flatMap(({ verb, objects }) => {
+    const end = objects.findIndex((object) => object === 'and' || object === ',');
+    const own = end < 0 ? objects : objects.slice(0, end);
+    if (ONLY_LOOKS.test(verb)) return [...stemsOf(own.join(' ').replace(PULL_REQUEST, '$& pr'))];
+    if (USES_ITS_OBJECT.test(verb) || !NEVER_PRECEDES_VERB.has(own[0] ?? '')) return [];
+    const describesNext = (index: number): boolean => !ENDS_NOUN_PHRASE.test(own[index + 1] ?? ',');
+    return own.filter((word, index) => EFFECT_STEMS.has(stem(word)) && describesNext(index)).map(stem);
+  });
+  const words =
+    subjects.length > 0 ? (folded.replace(PULL_REQUEST, 'pr').match(/[a-z]+/g) ?? []).map(stem) : [];
+  const count = (list: string[], word: string): number => list.filter((other) => other === word).length;
+  return new Set(subjects.filter((subject) => count(words, subject) <= count(subjects, subject)));
+}
+
 /** Extracts the verbs, clauses and topics of a folded text by word position, without a grammar. */
 export function wordingOf(folded: string): Wording {
-  const stems = stemsOf(folded);
+  const stems = stemsOf(folded.replace(PULL_REQUEST, '$& pr'));
   const effects = new Set(isEnglish(folded) ? [] : translatedEffects(folded));
   const clauses: Clause[] =
     effects.size > 0 ? [{ verb: '', effects: [...effects], objects: [...stems] }] : [];
@@ -107,5 +133,13 @@ export function wordingOf(folded: string): Wording {
     }
     [beforePrevious, previous] = [previous, word.endsWith(':') ? ':' : word];
   }
-  return { stems, topics: topicsOf(stems), verbs, openers, clauses, effects };
+  return {
+    stems,
+    topics: topicsOf(stems),
+    verbs,
+    openers,
+    clauses,
+    effects,
+    subjects: subjectsOf(folded, clauses),
+  };
 }

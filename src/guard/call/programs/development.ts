@@ -37,7 +37,10 @@ export const DEVELOPMENT_TOOLS: Programs = {
     sphinx-build yamllint`]: TOOL,
   'pre-commit husky lefthook': {
     ...TOOL,
-    subcommands: { uninstall: onNames('change', 'uninstall hook hooks') },
+    subcommands: {
+      uninstall: onNames('change', 'uninstall hook hooks'),
+      'init install add': onNames('change', 'hook hooks husky lefthook precommit'),
+    },
   },
   rimraf: { effect: 'delete', operands: 'path', isRecursive: true },
   'cross-env': WRAPPER,

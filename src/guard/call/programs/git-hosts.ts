@@ -13,6 +13,7 @@ import {
 const posts = (requestWords: string): ProgramProfile => ({
   effect: 'send',
   operands: 'detail',
+
   requestWords,
 });
 const group = (subcommands: Programs = {}): ProgramProfile => ({
@@ -38,7 +39,8 @@ export const GIT_HOSTS: Programs = {
   'gh glab': {
     ...UNKNOWN_EFFECT,
     flags: {
-      '-R --repo -B --base -H --head -l --label --add-label -a --assignee --reviewer': 'detail',
+      '-R --repo': 'name',
+      '-B --base -H --head -l --label --add-label -a --assignee --reviewer': 'detail',
       '-b --body -t --title --notes --message --description': 'content',
       '-F --body-file --notes-file': 'read',
       '--hostname': 'link',
@@ -47,7 +49,7 @@ export const GIT_HOSTS: Programs = {
     subcommands: {
       'status search browse help version completion': READ_ONLY,
       'pr mr': group({
-        'create new': posts('pr pull mr ship'),
+        'create new': posts('pr mr ship'),
         'comment note': posts('comment reply respond'),
         review: {
           ...posts('review'),

@@ -221,8 +221,10 @@ export const GIT: Programs = {
         operands: 'detail',
         flags: { ...TRANSFER, '--repo': 'remote', '-o --push-option': 'ignored' },
         defaults: { sent: '.' },
-        requestWords: 'pr pull ship publish',
+        requestWords: 'pr mr ship publish',
         when: [
+          // A pull request needs a branch of its own.
+          [/[ :/](?:main|master)(?: |$)/, { requestWords: 'ship publish' }],
           [/ (?:-\w*f|--forc|--mirror|\+\S)/, onNames('delete', 'force rebase amend squash')],
           [/ (?:-\w*d\b|--del|--prune|:\S)/, onNames('delete', 'branch branches tag')],
           ['-n --dry-run', READ_ONLY],

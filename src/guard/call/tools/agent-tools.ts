@@ -119,7 +119,7 @@ export const AGENT_TOOLS: Profiles = {
   write_bash: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'command' } },
   write_powershell: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'powershell' } },
   'read_bash list_bash read_powershell list_powershell fetch_copilot_cli_documentation': READ_TOOL,
-  'read_agent list_agents session_store_sql': READ_TOOL,
+  'read_agent session_store_sql': READ_TOOL,
   'view show_file': READ_FILE,
   'grep rg': SEARCH_FILES,
   'create edit': WRITE_FILE,
