@@ -1,6 +1,8 @@
 // Runs every test. The container and Python tests mostly wait, so they run beside the others.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const VITEST = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run'];
 const PYTHON = [process.execPath, 'scripts/python.mjs'];
@@ -19,5 +21,7 @@ await Promise.all([
   run(...VITEST, LINES),
   run(...AUDIT, '--project=audit', LINES).then(() => run(...PYTHON, '-m', 'pytest', 'python', '-q')),
 ]);
-// These need a free core.
+// These need a free core, so they wait for whatever the caller runs beside the tests.
+for (const pid of process.env.WAIT_FOR_PIDS?.split(' ') ?? [])
+  while (existsSync(`/proc/${pid}`)) await sleep(200);
 await run(...AUDIT, '--project=alone');
