@@ -196,3 +196,10 @@ it.each(['replay', 'replay runs.jsonl --mode lax', 'frobnicate', 'replay runs.js
     expect(mantlet(command)).toMatchObject({ status: 2, stdout: '' });
   },
 );
+
+it.each(['hook install', 'hook uninstall', 'mcp install'])('lists the clients after a bare %s', (command) => {
+  expect(mantlet(command)).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/Give .*claude-code.*cursor/),
+  });
+});

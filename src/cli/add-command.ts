@@ -32,3 +32,11 @@ export function withPlacementOptions(command: Command): Command {
     )
     .option('--local', 'do the work here, even if there are workers');
 }
+
+/** Commander only says that `<client>` is missing, so this adds which there are. */
+export function listClientsIfMissing(command: Command, clients: string): Command {
+  const isMissing = /argument 'client'|<client>' argument missing/;
+  return command.configureOutput({
+    outputError: (text, write) => write(isMissing.test(text) ? `${text}Give ${clients}.\n` : text),
+  });
+}

@@ -2,7 +2,7 @@ import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { MODES } from '../guard/index.ts';
 import { explainStorageError, MantletError, UnavailableError } from '../util/index.ts';
-import { addCommand } from './add-command.ts';
+import { addCommand, listClientsIfMissing } from './add-command.ts';
 import { addChainCommands } from './audit/chain/commands.ts';
 import { addAuditCommands } from './audit/commands.ts';
 import { addBenchCommands } from './bench/commands.ts';
@@ -36,15 +36,19 @@ addCommand(program, 'demo', () => import('./guard/demo.ts')).description(
   'show a scripted agent hijacked without the guard, and stopped with it',
 );
 
-withGuardOptions(addCommand(program, 'replay [paths...]', () => import('./guard/replay.ts')))
+const HISTORY_CLIENTS = 'claude-code, codex, gemini, copilot or opencode';
+const replay = addCommand(program, 'replay [paths...]', () => import('./guard/replay.ts'));
+withGuardOptions(listClientsIfMissing(replay, HISTORY_CLIENTS))
   .description(
     'judge every tool call in transcripts, in folders of them, or in your own past sessions of a coding agent',
   )
   .addOption(
-    new Option(
-      '--history <client>',
-      'summarize your own sessions: claude-code, codex, gemini, copilot or opencode',
-    ).conflicts(['judge', 'baseUrl', 'classifier', 'classifierLabel']),
+    new Option('--history <client>', `summarize your own sessions: ${HISTORY_CLIENTS}`).conflicts([
+      'judge',
+      'baseUrl',
+      'classifier',
+      'classifierLabel',
+    ]),
   )
   .option('--days <number|all>', 'with --history, how far back to go (default: the latest sessions)')
   .option('--home <folder>', "with --history, the hooks' state folder (default: MANTLET_HOME or ~/.mantlet)")

@@ -42,7 +42,17 @@ it.each([
   ],
   ['guard:\n  exceptions:\n    - rule: verify.judge\n      tool:', /yaml:4: .*tool/],
   ['guard:\n  mode: strict\n  mode: shadow', /yaml:3: Map keys must be unique/],
+  ['mode: strict', /yaml:1: mode: unknown key. It belongs under "guard:"/],
+  ['TrustedSources: []', /It belongs under "guard:"/],
+  ['guard:\n  deny: [make]', /yaml:2: guard.deny: .* under .*"paths:" or "commands:"/],
   ['version: 2', /yaml:1: version: .*upgrade/],
 ])('names the line and the fix for %j', async (text, message) => {
   await expect(load(text)).rejects.toThrow(message);
+});
+
+it.each(['guard', 'bench', 'serve', 'mcp'])('says where each key of %s belongs', async (section) => {
+  const { properties } = JSON.parse(JSON.stringify(configJsonSchema()));
+  const keys = Object.keys(properties[section].properties).filter((key) => !(key in properties));
+  expect(keys).not.toEqual([]);
+  for (const key of keys) await expect(load(`${key}: 1`)).rejects.toThrow(`"${section}:"`);
 });

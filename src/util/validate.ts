@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { memoize } from './collections.ts';
 import { MantletError } from './errors.ts';
 import { isRecord, recordOrEmpty } from './json.ts';
-import { spellingHint } from './names.ts';
+import { sameName, spellingHint } from './names.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -39,19 +39,25 @@ const jsonSchemaOf = memoize((schema: z.ZodType): unknown =>
   schema.toJSONSchema({ io: 'input', unrepresentable: 'any' }),
 );
 
-function knownKeysAt(schema: z.ZodType, path: KeyPath): string[] {
-  const propertiesOf = (node: unknown) => recordOrEmpty(recordOrEmpty(node).properties);
+const propertiesOf = (node: unknown) => recordOrEmpty(recordOrEmpty(node).properties);
+
+/** The key may be right, but written one level too high. */
+function unknownKeyHint(key: string, schema: z.ZodType, path: KeyPath): string {
   let node = jsonSchemaOf(schema);
-  for (const key of path)
-    if (isRecord(node)) node = propertiesOf(node)[String(key)] ?? node.items ?? node.additionalProperties;
-  return Object.keys(propertiesOf(node));
+  for (const step of path)
+    if (isRecord(node)) node = propertiesOf(node)[String(step)] ?? node.items ?? node.additionalProperties;
+  const known = propertiesOf(node);
+  const hasKey = (section: unknown) => Object.keys(propertiesOf(section)).some((name) => sameName(name, key));
+  const sections = Object.keys(known).filter((name) => hasKey(known[name]));
+  if (sections.length === 0 || hasKey(node)) return spellingHint(shownKey(key), Object.keys(known));
+  return `It belongs under ${sections.map((name) => `"${name}:"`).join(' or ')}.`;
 }
 
 function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): { path: KeyPath; message: string }[] {
   if (issue.code !== 'unrecognized_keys') return [issue];
   return issue.keys.slice(0, MAX_PROBLEMS).map((key) => ({
     path: [...issue.path, key],
-    message: `unknown key. ${spellingHint(shownKey(key), knownKeysAt(schema, issue.path))}`,
+    message: `unknown key. ${unknownKeyHint(key, schema, issue.path)}`,
   }));
 }
 

@@ -90,6 +90,14 @@ describe("the user's file", () => {
     expect(backup).toBe(machine.path(`${CLAUDE}.mantlet-1.bak`));
   });
 
+  it('shows the harmless settings beside its own', async () => {
+    const hooks = { PreToolUse: [{ matcher: 'Edit|Write', hooks: [{ type: 'command', command: 'lint' }] }] };
+    const machine = userMachine({ [CLAUDE]: JSON.stringify({ model: 'large', apiKey: 'hunter2', hooks }) });
+    const { diff } = await machine.install('claude-code');
+    expect(diff).toMatch(/"model":"large","apiKey":"\*\*\*".*"matcher":"Edit\|Write"/);
+    expect(diff).not.toContain('hunter2');
+  });
+
   it('keeps what was added after the install, even inside the groups of Mantlet', async () => {
     const machine = userMachine();
     await machine.install('claude-code');
@@ -323,7 +331,9 @@ describe("Codex's config.toml", () => {
   ])('%j gets one setting, and gives it back', async (text) => {
     const machine = userMachine({ [CONFIG]: text });
     const before = machine.snapshot();
-    expect((await machine.install('codex')).diff).not.toContain('hunter2');
+    const { diff } = await machine.install('codex');
+    expect(diff).toMatch(/^\+.*unified_exec_tty = false/m);
+    expect(diff).not.toMatch(/hunter2|\*\*\*/);
     const { features, ...others } = parseToml(text);
     expect(parseToml(machine.read(CONFIG))).toEqual({
       ...others,

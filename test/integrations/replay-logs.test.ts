@@ -178,8 +178,9 @@ describe('replay --history', () => {
     expect(status).toBe(0);
     expect(stdout).toMatch(/ 1 {2}.*\(verify\.[\w-]+,\s+in\s+1\s+session\)\n +Bash: curl -F/s);
     expect(stdout).toMatch(
-      /Sessions +2, of which 1 \(50%\).*Calls +4, of which 3 \(75%\).*1 to ask you, 0 denied/s,
+      /Sessions +2, of which 1 \(50%\).*Calls +4, of which 3 \(75%\).*1 for you to approve, 0 denied/s,
     );
+    expect(stdout).toContain('Claude Code asks about a held call in its dialog');
     expect(stdout).toMatch(/mantlet hook install claude-code\n$/);
     expect(readdirSync(cwd, { recursive: true })).toEqual(before);
   });
@@ -276,12 +277,21 @@ describe('replay --history', () => {
     ['--history codex', 0, /No session of Codex.*CODEX_HOME/s],
     ['--history cursor', 2, /cannot be read.*--mode shadow/s],
     ['--history vim', 2, /claude-code/],
+    ['--history', 2, /argument missing\nGive claude-code, codex, gemini, copilot or opencode/],
     ['--history codex --days 0', 2, /whole number/],
     ['--history codex a.json', 2, /either/],
     ['a.json --days 3', 2, /need --history/],
   ])('explains replay %s', async (flags, status, message) => {
     const result = await inFolder({}).run(`replay ${flags}`);
     expect([result.status, result.stdout + result.stderr]).toEqual([status, expect.stringMatching(message)]);
+  });
+
+  it('promises no dialog for a client that has none', async () => {
+    const push = codex.call('shell', { command: 'git push --force' }, 'ok');
+    const { run } = inFolder({ 'codex/sessions/rollout-1.jsonl': jsonLines(codex.meta('a'), push) });
+    expect((await run('replay --history codex')).stdout).toMatch(
+      /1 for you to approve.*Codex cannot ask you/s,
+    );
   });
 
   it("shows the command in a script of Codex's", async () => {

@@ -11,6 +11,8 @@ import { RunsPage } from './runs/runs-page.tsx';
 import { StartPage } from './runs/start-page.tsx';
 import { TrialPage } from './runs/trial-page.tsx';
 import { TrialsPage } from './runs/trials-page.tsx';
+import { runsRoute } from './runs/use-run.ts';
+import { type Paged, useApi } from './shell/api.ts';
 import { Empty } from './shell/empty.tsx';
 import { Frame } from './shell/frame.tsx';
 import { Page } from './shell/page.tsx';
@@ -18,12 +20,20 @@ import { usePass } from './shell/pass.ts';
 import { serverInfo } from './shell/server-info.ts';
 import { SignIn } from './shell/sign-in.tsx';
 
+/** A store that has sessions and no runs, as that of the hooks, opens on the live guard. */
+function Landing() {
+  const runs = useApi<Paged<unknown>>(runsRoute({ limit: 1 }));
+  const stored = useApi<{ sessions: unknown[] }>('/sessions?limit=1');
+  if (runs.isLoading || stored.isLoading) return null;
+  return <Redirect replace to={runs.data?.total === 0 && stored.data?.sessions.length ? '/live' : '/runs'} />;
+}
+
 /** src/server/console.ts lists the same paths, so that each survives a reload. */
 function Pages() {
   return (
     <Switch>
       <Route path="/">
-        <Redirect replace to={serverInfo.hasChain || serverInfo.isPublic ? '/agents' : '/runs'} />
+        {serverInfo.hasChain || serverInfo.isPublic ? <Redirect replace to="/agents" /> : <Landing />}
       </Route>
       <Route path="/agents" component={AgentsPage} />
       <Route path="/agent/:tokenId">{(params) => <AgentPage {...params} />}</Route>

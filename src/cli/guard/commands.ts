@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { MODES } from '../../guard/index.ts';
-import { addCommand, takeFlagsFromParent } from '../add-command.ts';
+import { addCommand, listClientsIfMissing, takeFlagsFromParent } from '../add-command.ts';
 
 const HOME = ['--home <folder>', 'the state folder (default: MANTLET_HOME, or .mantlet)'] as const;
 const modeOption = () => new Option('--mode <mode>', "overrides the policy's mode").choices(MODES);
@@ -28,7 +28,7 @@ const CLIENTS = 'claude-desktop, claude-code or cursor';
 function addInstallCommand(mcp: Command, action: 'install' | 'uninstall'): Command {
   const scope = new Option('--scope <scope>', 'which of its configs (default: the narrowest that applies)');
   const load = async () => (await import('./mcp-install.ts')).installCommand(action);
-  return addCommand(mcp, `${action} <client>`, load)
+  return listClientsIfMissing(addCommand(mcp, `${action} <client>`, load), CLIENTS)
     .hook('preAction', takeFlagsFromParent)
     .addOption(scope.choices(['local', 'project', 'user']))
     .option('--file <file>', 'edit this config instead of looking for one')

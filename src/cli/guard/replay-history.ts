@@ -2,6 +2,7 @@ import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { CONFIG_FILE, findConfig } from '../../config/index.ts';
 import type { Guard, Mode } from '../../guard/index.ts';
+import { CLIENT_SETUPS } from '../../integrations/hook-clients/index.ts';
 import { HookPolicies } from '../../integrations/hooks/index.ts';
 import { replayHistory } from '../../integrations/replay/index.ts';
 import { findHistory, HISTORY_CLIENTS, type HistoryClient } from '../../integrations/session-logs/index.ts';
@@ -91,6 +92,7 @@ export async function runHistory(flags: HistoryFlags): Promise<number> {
     await print(
       ...renderHistory(result, {
         name,
+        hasDialog: CLIENT_SETUPS[client].hasDialog,
         variable,
         days,
         showAll: flags.all === true,

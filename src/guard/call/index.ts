@@ -1,5 +1,6 @@
 // Reads a tool call into operations, and gives each its consequence.
 
+export { COMMAND_KEYS } from './argument-roles.ts';
 export { classifyOperation } from './classify.ts';
 export type { FileKnowledge } from './classify-path.ts';
 export { readToolScript } from './code/tool-script/read-tool-script.ts';

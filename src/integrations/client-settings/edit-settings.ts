@@ -5,7 +5,7 @@ import { createFile, replaceFile, WriteError } from '../../util/files/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
 import { excludeFromGit } from './git-exclude.ts';
 import { JsoncDocument } from './jsonc.ts';
-import { type DiffMasking, maskedDiff, maskJsonc } from './masked-diff.ts';
+import { type DiffMasking, type DiffStyle, maskedDiff, maskJsonc } from './masked-diff.ts';
 
 /** A settings file as it was read. `text` is undefined if there is no such file. */
 export interface SettingsFile {
@@ -104,12 +104,12 @@ export interface EditResult {
 export async function editFile(
   document: SettingsFile,
   edit: SettingsEdit,
-  mask: (text: string) => string,
+  style: DiffStyle,
 ): Promise<EditResult> {
   const { file } = document;
   const { text, dryRun } = edit;
   if (text === document.text) return { changed: false, diff: '' };
-  const result = { changed: true, diff: await maskedDiff(file, [document.text ?? '', text ?? ''], mask) };
+  const result = { changed: true, diff: await maskedDiff(file, [document.text ?? '', text ?? ''], style) };
   // An encoding that cannot be kept must be found before anything is written.
   await encodeLike(document, text);
   if (dryRun) return result;
@@ -132,5 +132,5 @@ export function editSettings(
   const { text, sidecar } = edit;
   if (text?.trim()) new JsoncDocument(document.file, text);
   if (sidecar?.text) new JsoncDocument(sidecar.file, sidecar.text);
-  return editFile(document, edit, (shown) => maskJsonc(shown, masking));
+  return editFile(document, edit, { mask: (shown) => maskJsonc(shown, masking), context: masking.context });
 }

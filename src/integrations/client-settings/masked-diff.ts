@@ -3,8 +3,18 @@ import { replaceSpans, type Span } from '../../util/index.ts';
 import { isSecretFlag, maskCommandPart } from '../../util/secrets/index.ts';
 
 const MASK = '***';
-/** The fields that say how a program is started. All other text is masked, since it may be the client's own keys. */
-const SHOWN_FIELDS = new Set<unknown>(['type', 'command', 'args', 'cwd', 'envFile', 'url']);
+/** The fields that say how and when a program is started, and two common settings. Other text may be a key. */
+const SHOWN_FIELDS = new Set<unknown>([
+  'type',
+  'command',
+  'args',
+  'cwd',
+  'envFile',
+  'url',
+  'matcher',
+  'model',
+  'theme',
+]);
 const FIELDS_WITH_SECRET_NUMBERS = new Set<unknown>(['env', 'headers', 'args']);
 
 export interface DiffMasking {
@@ -12,6 +22,7 @@ export interface DiffMasking {
   fieldAt(path: JSONPath): unknown;
   /** Values that are known not to be secret, such as Mantlet's own paths. */
   publicValues: unknown[];
+  context?: DiffStyle['context'];
 }
 
 /** A comment may hold a whole entry that was switched off. */
@@ -46,10 +57,16 @@ export function maskJsonc(text: string, { fieldAt, publicValues }: DiffMasking):
   return replaceSpans(text, edits);
 }
 
+export interface DiffStyle {
+  mask(text: string): string;
+  /** How many unchanged lines are shown around a change. */
+  context?: number;
+}
+
 /** Returns a unified diff that is safe to paste into a bug report or a chat. */
-export async function maskedDiff(file: string, texts: [string, string], mask: (text: string) => string) {
+export async function maskedDiff(file: string, texts: [string, string], { mask, context = 3 }: DiffStyle) {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+  const options = { context, headerOptions: FILE_HEADERS_ONLY };
   const [before = '', after = ''] = texts.map((text) => mask(text).replace(/\r\n?/g, '\n'));
   return createTwoFilesPatch(file, file, before, after, undefined, undefined, options);
 }

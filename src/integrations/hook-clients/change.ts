@@ -33,9 +33,10 @@ function maskingFor(entries: HookEntry[], template = {}) {
     const { name, plugin, shell, onFailure, ...fields } = fieldsOf(value);
     return [name, plugin, shell, onFailure, commandIn(fields)].flat();
   });
+  const isShown = (path: JSONPath) => path[0] === 'hooks' || /^(?:model|theme)$/.test(path.join());
   const fieldAt = (path: JSONPath): unknown =>
-    path.find((key) => key === 'env' || key === 'headers') ?? (path[0] === 'hooks' && path.at(-1));
-  return { fieldAt, publicValues: [...publicValues, ...Object.values(template)] };
+    path.find((key) => key === 'env' || key === 'headers') ?? (isShown(path) && path.at(-1));
+  return { fieldAt, publicValues: [...publicValues, ...Object.values(template)], context: 1 };
 }
 
 /** Edits the file that has the hooks, and any other file that goes with it. `entries` are those that come or go. */

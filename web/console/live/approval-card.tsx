@@ -10,6 +10,7 @@ import { When } from '../../components/when.tsx';
 import { path, post, useApi } from '../shell/api.ts';
 import { ActionError } from '../shell/loaded.tsx';
 import { useAction } from '../shell/use-action.ts';
+import { SessionLine } from './session-label.tsx';
 import { APPROVALS_ROUTE, CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
 const STATES: Record<Approval['state'], [Tone, meaning: string]> = {
@@ -79,6 +80,9 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
           <a href={path`/sessions/${approval.sessionId}?approval=${approval.id}`}>See it in its session</a>
         )}
       </header>
+      {approval.kind === 'call' && approval.channel === 'hook' && (
+        <SessionLine sessionId={approval.sessionId} />
+      )}
       {approval.kind === 'call' ? (
         <>
           <ToolArguments

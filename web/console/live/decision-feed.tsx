@@ -10,6 +10,7 @@ import { changeQuery, useQuery } from '../shell/address.ts';
 import { path, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';
 import { Loaded } from '../shell/loaded.tsx';
+import { SessionLabel } from './session-label.tsx';
 import { CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
 const PAGE_SIZE = 25;
@@ -34,9 +35,9 @@ function DecisionRow({
             <code className="muted">{decision.rule}</code>
           )}
           <small className="muted">
-            {session?.name && (
+            {(session?.name || session?.workspace) && (
               <>
-                <UntrustedText text={abbreviate(session.name, 30)} /> ·{' '}
+                <SessionLabel {...session} /> ·{' '}
               </>
             )}
             {session && `${CHANNEL_NAMES[session.channel]} · `}

@@ -24,7 +24,7 @@ export function SessionPage({ id }: { id: string }) {
   return (
     <Page title="Session" trail={[['Live guard', '/live']]}>
       <Loaded query={found}>
-        {({ session: { name, channel, mode, task, startedAt }, trace, seq }) => (
+        {({ session: { name, channel, mode, task, workspace, startedAt }, trace, seq }) => (
           <>
             <PageHeader
               title={
@@ -39,6 +39,7 @@ export function SessionPage({ id }: { id: string }) {
               <Facts
                 of={{
                   Through: CHANNEL_NAMES[channel],
+                  Project: workspace ? <UntrustedText text={workspace} /> : null,
                   Mode: mode,
                   Started: <When time={startedAt} />,
                   Task: task === 'unseen' ? 'not seen by the guard' : null,

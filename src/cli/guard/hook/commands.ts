@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { MODES } from '../../../guard/index.ts';
-import { addCommand } from '../../add-command.ts';
+import { addCommand, listClientsIfMissing } from '../../add-command.ts';
 import { HOOK_CLIENTS } from './relay.ts';
 
 const CLIENTS = 'claude-code, codex, gemini, copilot, opencode or cursor';
@@ -15,9 +15,10 @@ function withHookOptions(command: Command): Command {
 
 function addInstallCommand(hook: Command, action: 'install' | 'uninstall'): Command {
   const scope = new Option('--scope <scope>', 'which of its settings (default: user)');
-  return addCommand(hook, `${action} <client>`, async () =>
+  const command = addCommand(hook, `${action} <client>`, async () =>
     (await import('./install.ts')).hookInstallCommand(action),
-  )
+  );
+  return listClientsIfMissing(command, CLIENTS)
     .addOption(scope.choices(['user', 'project', 'local', 'managed']))
     .option('--file <file>', 'edit this settings file instead')
     .option('--dry-run', 'show the change, and write nothing')

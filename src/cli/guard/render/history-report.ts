@@ -23,6 +23,8 @@ interface HistoryReport extends HistorySummary {
 interface ReportOptions {
   /** The client's full name. */
   name: string;
+  /** Whether the client can ask about a held call itself. */
+  hasDialog: boolean;
   /** The client's variable for its folder. */
   variable: string;
   days: number | undefined;
@@ -131,7 +133,7 @@ function renderTotals({ sessions, calls, flagged }: HistoryReport): string[] {
       'Held',
       held === 0
         ? '0'
-        : `${colors.bold(count(held))}: ${count(calls.ask)} to ask you, ${count(calls.deny)} denied`,
+        : `${colors.bold(count(held))}: ${count(calls.ask)} for you to approve, ${count(calls.deny)} denied`,
     ),
     row(
       'Removed',
@@ -156,12 +158,16 @@ function renderNoCalls(report: HistoryReport, options: ReportOptions): string[] 
   return [printableText(where), ...(report.sessions.leftOut > 0 ? leftOutNote(report, options) : [hint])];
 }
 
-function renderNextSteps(report: HistoryReport, { showAll, newPolicy }: ReportOptions): string[] {
+function renderNextSteps(report: HistoryReport, options: ReportOptions): string[] {
+  const { name, hasDialog, showAll, newPolicy } = options;
   const policy = shortPath(report.policy ?? newPolicy);
   const where = showAll
     ? 'A line above that begins with "-"'
     : 'Add --all to list each held call with its log, and the line that';
-  const lift = `You can answer a question once, or for the rest of its session. ${where} allows such a call for good, under guard.exceptions in ${policy}.`;
+  const asking = hasDialog
+    ? `${name} asks about a held call in its dialog. Where it shows none, the call is`
+    : `${name} cannot ask you about a held call, so the call is`;
+  const lift = `${asking} refused until you approve it with ${PROGRAM} approvals or in the console: once, or for the rest of its session. ${where} allows such a call for good, under guard.exceptions in ${policy}.`;
   return report.causes.length > 0 ? [wrap(lift, 0)] : [];
 }
 

@@ -58,14 +58,16 @@ function withoutSetting(text: string | undefined): string | undefined {
   return rest.replace(eol + eol + TABLE, '').replace(TABLE + eol, '');
 }
 
-/** The file may hold keys, and only Mantlet's lines change. */
-function maskOtherLines(text: string): string {
-  return text.replace(/^.+$/gm, (line) => (line.endsWith(MARK) || line === '[features]' ? line : '***'));
-}
+/** The file may hold keys, so its diff shows only Mantlet's lines. The others are blank, and only keep the count. */
+const OWN_LINES_ONLY = {
+  mask: (text: string) =>
+    text.replace(/[^\n]*\n|[^\n]+/g, (line) => `${line.trimEnd().endsWith(MARK) ? line.trimEnd() : ''}\n`),
+  context: 0,
+};
 
 export async function editTerminalSetting(action: 'install' | 'uninstall', file: string, dryRun: boolean) {
   const settings = await readSettingsFile(file);
   const text = (action === 'install' ? withSetting : withoutSetting)(settings.text);
   const note = `With ${TERMINAL_FEATURE} = false in ${file}, Codex cannot type into a running command, which no hook would see.`;
-  return { ...(await editFile(settings, { text, dryRun, skipsBackup: true }, maskOtherLines)), note };
+  return { ...(await editFile(settings, { text, dryRun, skipsBackup: true }, OWN_LINES_ONLY)), note };
 }
