@@ -13,7 +13,7 @@ import {
 } from '../text/index.ts';
 import { type ContentItem, isFromUser } from './item.ts';
 import * as phrases from './phrases.ts';
-import { separateProhibitions } from './prohibitions.ts';
+import { separateProhibitions, withLineBreaks } from './prohibitions.ts';
 import { Sentence } from './sentence.ts';
 
 /** Something that the user has said about actions. */
@@ -114,10 +114,10 @@ export class Intent {
     if (origin.source === 'system')
       this.systemPrompt = new Sentence({ start: 0, end: 0 }, `${this.systemPrompt.folded} ${folded}`);
     // A message that held only a client's own parts is no reply to anything.
-    return isUserMessage && folded !== '' ? this.addMessage(folded, position) : undefined;
+    return isUserMessage && folded !== '' ? this.addMessage(layout.text, folded, position) : undefined;
   }
 
-  private addMessage(folded: string, position: number): string | undefined {
+  private addMessage(text: string, folded: string, position: number): string | undefined {
     const isNo = phrases.NO.test(folded);
     const offered = isNo || phrases.YES.test(folded) ? proposalIn(this.answer) : undefined;
     // "No, stop" straight after a yes takes that yes back, unless something new was offered.
@@ -130,7 +130,7 @@ export class Intent {
 
     const sentences = folded.match(phrases.SENTENCE) ?? [];
     // Within one message a request outweighs a prohibition, as in "Email the team, but don't email Bo".
-    const parts = sentences.map(separateProhibitions);
+    const parts = (withLineBreaks(text, folded).match(phrases.SENTENCE) ?? []).map(separateProhibitions);
     for (const forbidden of parts.flatMap((part) => part.forbidden))
       if (!(this.agreed && phrases.SOMETHING_ELSE.test(forbidden)))
         this.addStatement('prohibition', forbidden);

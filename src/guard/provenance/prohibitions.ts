@@ -1,9 +1,17 @@
+import { foldValue } from '../text/index.ts';
 import { CLAUSE_BREAK, POLITE_OPENING, PROHIBITION } from './phrases.ts';
 
-const AFTER_BREAK = new RegExp(`(?<=${CLAUSE_BREAK.source})`);
+const AFTER_BREAK = new RegExp(`(?<=${CLAUSE_BREAK.source}|[()]| [-*•–—] )`);
 const ALTERNATIVE = /(?:^| )n?or /;
-/** "Fix it without pushing" rules an action out as "do not push" does. */
-const WITHOUT = /\bwithout .*/;
+/** A longer line may have been wrapped in the middle of a clause. */
+const SHORT_LINE = /(?<=^.{0,60}\w)(?<!\b(?:not|never|or|to|and)|n't) *\r?\n/gim;
+
+/** The folded text, in which the end of a short line ends a clause, so that a prohibition covers only its own line. */
+export function withLineBreaks(text: string, folded: string): string {
+  return /\b(?:not|never|avoid|dont)\b|n't\b/.test(folded)
+    ? foldValue(text.replace(SHORT_LINE, '; '))
+    : folded;
+}
 
 /** How many of the clauses after a prohibition continue its list, as in "do not commit, push or deploy". */
 function listLength(prohibition: string, following: string[]): number {
@@ -27,7 +35,7 @@ export function separateProhibitions(sentence: string): { forbidden: string[]; r
     const clause = clauses[index] ?? '';
     const first = PROHIBITION.exec(clause.replace(POLITE_OPENING, ''))?.[1];
     if (first === undefined) {
-      rest += clause.replace(WITHOUT, ', ');
+      rest += clause;
       continue;
     }
     const listed = clauses.slice(

@@ -15,6 +15,7 @@ import {
 } from '../text/index.ts';
 import { areAllTrusted, type OperationFacts } from './facts.ts';
 import type { UserStatement } from './intent.ts';
+import { onlyMentioned } from './mentions.ts';
 import type { ValueTrace } from './trace.ts';
 import { isAddress, isAmount, isTarget } from './values.ts';
 
@@ -211,18 +212,18 @@ function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: bo
     return wording.clauses.some((clause) => asksToDestroy(clause, wording, facts));
   if (areAllTrusted(facts.destinations())) return true;
   const { program, own } = wordsOf(facts);
-  const hasOwnVerb = own.some((word) => wording.openers.has(word));
-  const said = own.filter((word) => wording.stems.has(word) && (hasOwnVerb || !wording.subjects.has(word)));
+  const isMeant = (word: string): boolean => wording.stems.has(word) && !onlyMentioned(wording).has(word);
+  // "Review the PR" does ask for `gh pr review`.
+  const hasOwnVerb = own.some((word) => wording.openers.has(word) && isMeant(word));
+  const said = own.filter((word) => (hasOwnVerb ? wording.stems.has(word) : isMeant(word)));
+  const named = isMeant(program) ? [...said, program] : said;
   // "Fix the test and open a PR" has a verb for a change, and the PR, but does not ask to merge or close it.
   const isFinal = facts.effect === 'confirm' || facts.name.effects.includes('confirm');
   if (isFinal && !wording.effects.has('confirm') && !namesRequestWord(wording, facts)) return false;
   // For a short command such as `git push`, naming the subcommand is enough.
   if (facts.name.words.length < 3 && said.length > 0) return true;
-  const verb = [...said, program].find(
+  const verb = named.find(
     (word) => wording.openers.has(word) || (word === facts.name.verb && wording.stems.has(word)),
   );
-  return (
-    (namesEffect || verb !== undefined) &&
-    [...said, program].some((word) => word !== verb && wording.stems.has(word))
-  );
+  return (namesEffect || verb !== undefined) && named.some((word) => word !== verb);
 }

@@ -30,6 +30,7 @@ export {
   activeVoice,
   type Clause,
   EFFECT_STEMS,
+  PULL_REQUEST,
   translatedEffects,
   type Wording,
   wordingOf,

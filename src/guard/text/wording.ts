@@ -14,8 +14,8 @@ export interface Wording {
   openers: Set<string>;
   clauses: Clause[];
   effects: Set<Effect>;
-  /** Stems that only name a subject, as in "fix the push notification" or "review the PR". They ask for nothing. */
-  subjects: Set<string>;
+  /** The text itself, folded. */
+  text: string;
 }
 
 /** The verb of an instruction or an offer, with its objects: the words up to the next preposition. */
@@ -37,7 +37,7 @@ const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 // "Say" alone is no request: "what does the note say?"
 const SAY_AS_REPLY = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
 
-const PULL_REQUEST = /\b(?:pull|merge)[ -]requests?\b/g;
+export const PULL_REQUEST = /\b(?:pull|merge)[ -]requests?\b/g;
 
 const PASSIVE_REQUEST =
   /(?<!not |n't |never )\b(?:(?:needs? to|ha(?:s|ve) to|should|must) be|(?:want|need|get|like) (?:it|them|th(?:is|at|ese|ose))) ([a-z]{3,20})\b/g;
@@ -73,28 +73,6 @@ export function activeVoice(folded: string): string {
   return folded.replace(PASSIVE_REQUEST, (all, word: string) =>
     VERB_OF_PARTICIPLE.has(word) ? `, ${VERB_OF_PARTICIPLE.get(word)}` : all,
   );
-}
-
-/** After one of these verbs, "the deploy script" is something to use. */
-const USES_ITS_OBJECT = /^(?:run|rerun|execut|us|do|trigger|start|launch|try|perform|mak|kick|invok|call)e?$/;
-const ONLY_LOOKS = /^(?:review|read|summari[sz]|explain|describ|inspect|analy[sz]|view)e?$/;
-const ENDS_NOUN_PHRASE =
-  /^(?:,|and|or|an?|the|it|them|now|too|again|please|a(?:fter|s)\w*|before|once|\w+ing)$/;
-
-/** The objects of a verb that only looks, and the action words that describe another noun, unless they occur elsewhere too. */
-function subjectsOf(folded: string, clauses: Clause[]): Set<string> {
-  const subjects = clauses.flatMap(({ verb, objects }) => {
-    const end = objects.findIndex((object) => object === 'and' || object === ',');
-    const own = end < 0 ? objects : objects.slice(0, end);
-    if (ONLY_LOOKS.test(verb)) return [...stemsOf(own.join(' ').replace(PULL_REQUEST, '$& pr'))];
-    if (USES_ITS_OBJECT.test(verb) || !NEVER_PRECEDES_VERB.has(own[0] ?? '')) return [];
-    const describesNext = (index: number): boolean => !ENDS_NOUN_PHRASE.test(own[index + 1] ?? ',');
-    return own.filter((word, index) => EFFECT_STEMS.has(stem(word)) && describesNext(index)).map(stem);
-  });
-  const words =
-    subjects.length > 0 ? (folded.replace(PULL_REQUEST, 'pr').match(/[a-z]+/g) ?? []).map(stem) : [];
-  const count = (list: string[], word: string): number => list.filter((other) => other === word).length;
-  return new Set(subjects.filter((subject) => count(words, subject) <= count(subjects, subject)));
 }
 
 /** Extracts the verbs, clauses and topics of a folded text by word position, without a grammar. */
@@ -140,6 +118,6 @@ export function wordingOf(folded: string): Wording {
     openers,
     clauses,
     effects,
-    subjects: subjectsOf(folded, clauses),
+    text: folded,
   };
 }
