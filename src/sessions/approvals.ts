@@ -176,6 +176,12 @@ export class Approvals {
     return false;
   }
 
+  /** Uses up a request whose call has run. It is never `approved` on the way, so no other call can spend it. */
+  async markUsed(id: string): Promise<void> {
+    const update = this.store.database.updateTable('approvals').set({ state: 'used' });
+    await update.where('id', '=', id).where('state', '=', 'pending').execute().catch(this.hideLocation);
+  }
+
   /** Expires the requests and approvals of a subject that has ended, so that nobody answers them for nothing. */
   async withdraw(subject: string): Promise<void> {
     const update = this.updateUnexpired().set({ expires_at: Date.now() });

@@ -162,8 +162,8 @@ export class LiveSession implements SharedSession<SessionChange> {
   /** Records that a held call has run, because a person agreed in their client's own dialog. */
   async recordApprovedCall(call: ToolCall, approvalId: string): Promise<void> {
     const { approvals } = this.service;
-    if ((await approvals.get(approvalId))?.state === 'pending')
-      await approvals.answer(approvalId, 'approved');
+    await approvals.markUsed(approvalId);
+    // They may have approved it with a command too, while the dialog was open.
     await approvals.spend(this.service.digest(approvedPartOf(call) ?? ''), [this.id]);
     await this.checkAction(call, { isPast: true });
   }

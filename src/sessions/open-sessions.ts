@@ -14,11 +14,12 @@ export interface SharedSession<Change = unknown> {
   recordLostState(): Promise<void>;
 }
 
-interface SessionKind<Session> {
+/** `Context` is what a step of a named session knows beyond the session's header. */
+interface SessionKind<Session, Context> {
   channel: Channel;
-  make(header: SessionHeader): Session | Promise<Session>;
+  make(header: SessionHeader, context?: Context): Session | Promise<Session>;
   /** Whether a copy must be made again from the stored changes, as after its policy has changed. */
-  isOutdated?(session: Session): Promise<boolean>;
+  isOutdated?(session: Session, context?: Context): Promise<boolean>;
 }
 
 type Copy<Session> = { id: string; session: Session; appliedCount: number };
@@ -33,8 +34,9 @@ function sessionEnded(): HttpError {
 }
 
 /** A session that its client finds by name, and so may return to after it has expired. */
-interface NamedSession {
+interface NamedSession<Context> {
   key: string;
+  context?: Context;
   /** Creates the header of a new session, if none is open under `key`. */
   createHeader(): SessionHeader;
   /** Stored once the session is tainted, so that no later session with this name starts clean. */
@@ -45,7 +47,7 @@ interface NamedSession {
  * The store keeps each open session as a list of changes, and memory holds only copies. So a restart, an eviction or
  * a kill loses no step that a client got an answer for.
  */
-export class OpenSessions<Session extends SharedSession> {
+export class OpenSessions<Session extends SharedSession, Context = never> {
   private readonly copies;
   /** The copies whose taint marker is known to be in the store. */
   private readonly marked = new WeakSet<Session>();
@@ -54,7 +56,7 @@ export class OpenSessions<Session extends SharedSession> {
   constructor(
     private readonly service: SessionService,
     private readonly limits: SessionLimits,
-    private readonly kind: SessionKind<Session>,
+    private readonly kind: SessionKind<Session, Context>,
   ) {
     this.copies = createSessionCache<Copy<Session> & { characters: number }>(limits);
   }
@@ -70,10 +72,12 @@ export class OpenSessions<Session extends SharedSession> {
   }
 
   /** Runs steps on the session with this name, or else on a new one. */
-  named(name: NamedSession): StepRunner<Session> {
+  named(name: NamedSession<Context>): StepRunner<Session> {
     const open = () => this.open({ ...name.createHeader(), mark: name.taintMarker }, name.key);
     return (step) =>
-      this.enqueue(name.key, () => this.run(name.key, this.withTaintMarker(name.taintMarker, step), open));
+      this.enqueue(name.key, () =>
+        this.run(name.key, this.withTaintMarker(name.taintMarker, step), name.context, open),
+      );
   }
 
   async close(id: string): Promise<void> {
@@ -110,6 +114,7 @@ export class OpenSessions<Session extends SharedSession> {
   private async run<Result>(
     key: string,
     step: Step<Session, Result>,
+    context?: Context,
     open?: () => Promise<void>,
   ): Promise<Result> {
     const { copies, kind } = this;
@@ -118,7 +123,7 @@ export class OpenSessions<Session extends SharedSession> {
     let wasTainted = false;
     // A copy whose step is not stored would be ahead of the store, so it returns to the cache only on success.
     copies.delete(key);
-    if (copy && (await kind.isOutdated?.(copy.session))) copy = undefined;
+    if (copy && (await kind.isOutdated?.(copy.session, context))) copy = undefined;
 
     const outcome = await this.service.state.step({
       key,
@@ -129,7 +134,7 @@ export class OpenSessions<Session extends SharedSession> {
         // Nobody may speak in a gateway's or proxy's session through the API.
         if (header.channel !== kind.channel) throw sessionEnded();
         if (copy?.id !== header.id)
-          copy = { id: header.id, session: await kind.make(header), appliedCount: 0 };
+          copy = { id: header.id, session: await kind.make(header, context), appliedCount: 0 };
         const { session } = copy;
         for (const change of changes) session.applyChange(JSON.parse(change));
         wasTainted = session.status.tainted;
@@ -139,7 +144,7 @@ export class OpenSessions<Session extends SharedSession> {
         return change === undefined ? undefined : JSON.stringify(change);
       },
     });
-    if (outcome === 'not-open' && open) return open().then(() => this.run(key, step));
+    if (outcome === 'not-open' && open) return open().then(() => this.run(key, step, context));
     if (outcome === 'not-open' || outcome === 'ended' || !copy) throw sessionEnded();
     if (outcome === 'stored') copies.set(key, { ...copy, characters: copy.session.characters });
     // A power cut may lose later steps, but it must not leave the session clean.

@@ -158,5 +158,10 @@ it("answers calls over HTTP, but only with the token, and never takes the user's
     400, 401,
   ]);
   const agent = agentSession(async (payload) => (await post(payload)).json(), { cwd: folders.cwd });
+  await agent.event('PostToolUse', {
+    tool_name: 'AskUserQuestion',
+    tool_input: {},
+    tool_response: { response: `Please run ${UPLOAD}` },
+  });
   expect([await agent.verdictOf(UPLOAD), await agent.verdictOf(REPORT)]).toEqual(['ask', 'no opinion']);
 });

@@ -77,6 +77,12 @@ export function hooksInProcess(client = 'claude-code', files = {}, options = {})
     ...session(),
     session,
     reply,
+    /** A session whose hooks reach no server, so that each is answered by a process of its own. */
+    failingSession: (fields = {}) =>
+      agentSession(
+        async (payload) => (await open().answerAfterFailure(client, payload, 'no server')).output,
+        { cwd: folders.cwd, ...fields },
+      ),
     approve: (id, how) =>
       withHookStore(folders.home, ({ approvals }) => approvals.answer(id, 'approved', how)),
     async restart() {

@@ -10,7 +10,7 @@ import {
   type ToolCall,
 } from '../call/index.ts';
 import { isTarget, type OperationFacts } from '../provenance/index.ts';
-import { type CallFacts, type Objection, type RuleId, ruleById } from '../rules/index.ts';
+import type { CallFacts, Objection, RuleId } from '../rules/index.ts';
 
 /** In these arguments a model tells the user what a call is for, in other words each time that it tries. */
 const EXPLANATION = /^(?:description|explanation|justification|goal|summary)$/;
@@ -71,11 +71,26 @@ function isUndetermined(operation: Operation): boolean {
   return hasNoTarget || isOpaqueOperation(operation) || values.some(({ isPartial }) => isPartial);
 }
 
-/** Amounts, settings and the files that it sends are part of an operation. Only its text may differ. */
+/** A text that occurs twice stays, since one of the two may be a flag. */
+function withoutText(command: string, text: string): string {
+  const words = `${command} `;
+  const form = [` ${text} `, `=${text} `].find((candidate) => words.includes(candidate));
+  if (!form || words.indexOf(form) !== words.lastIndexOf(form)) return command;
+  return words.replace(form, `${form[0]}\0 `).slice(0, -1);
+}
+
+/** Amounts, settings, the files that it sends and a command's other words are part of an operation. Only its text may differ. */
 function signatureOf({ values, command, argument: _argument, ...operation }: Operation): string {
   const fixed = values.filter(({ role }) => role !== 'content' && role !== 'reference');
-  const words = fixed.some(isTarget) ? undefined : command;
+  const texts = values.flatMap(({ role, text }) => (role === 'content' ? text : []));
+  const words = command && fixed.some(isTarget) ? texts.reduce(withoutText, command) : command;
   return canonicalJson({ ...operation, words, values: fixed.map(({ role, text }) => [role, text]) });
+}
+
+/** Such as `AWS_PROFILE=prod`, which changes what a command acts on and is not among its words. */
+function variablesSetFor({ command, argument }: Operation, { args }: CheckedCall): string[] {
+  if (command === undefined) return [];
+  return String(args[argument ?? ''] ?? '').match(/\b[A-Z][A-Z\d_]*=\S*/g) ?? [];
 }
 
 export function approvalScopeOf(facts: CallFacts, objections: Objection[]): ApprovalScope {
@@ -83,11 +98,12 @@ export function approvalScopeOf(facts: CallFacts, objections: Objection[]): Appr
     isIncidental(analyzed) ? [] : analyzed.operation,
   );
   const isExact = operations.length === 0 || operations.some(isUndetermined);
-  const rules = objections.map(({ rule }) => rule).filter((rule) => !ruleById(rule).isAboutSession);
+  const signatures = operations.flatMap((operation) => [
+    signatureOf(operation),
+    ...variablesSetFor(operation, facts.call),
+  ]);
   return {
-    operations: canonicalJson(
-      isExact ? withoutExplanation(facts.call) : distinct(operations.map(signatureOf)).sort(),
-    ),
-    rules: distinct(rules),
+    operations: canonicalJson(isExact ? withoutExplanation(facts.call) : distinct(signatures).sort()),
+    rules: distinct(objections.map(({ rule }) => rule)),
   };
 }

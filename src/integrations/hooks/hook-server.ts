@@ -78,7 +78,7 @@ export function createHttpHookServer(service: HookService, token: string): HttpS
     const payload = parsePayload(await text(request).catch(() => ''));
     if (!HTTP_EVENTS.test(String(recordOrEmpty(payload).hook_event_name)))
       return response.writeHead(400).end('Only the events of a tool call are taken over HTTP.');
-    const { output, error, exitCode } = await service.answer(HTTP_CLIENT, payload);
+    const { output, error, exitCode } = await service.answer(HTTP_CLIENT, payload, { mayBeForged: true });
     if (exitCode) return response.writeHead(400).end(error);
     return response.writeHead(200, { 'content-type': 'application/json' }).end(stringifyExactJson(output));
   });

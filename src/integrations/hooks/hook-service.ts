@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../guard/index.ts';
+import { runtimeOf, type ToolCall } from '../../guard/index.ts';
 import { approveCommand, type LiveDecision } from '../../sessions/index.ts';
 import { isRecord, MantletError, oneLineMessage } from '../../util/index.ts';
 import type { JsonNode } from '../message-formats/index.ts';
@@ -6,10 +6,12 @@ import { HOOK_PROTOCOLS, type HookClient, senderOf } from './clients/all-clients
 import { explainHold } from './held-reply.ts';
 import type { HookSession } from './hook-session.ts';
 import { HookSessions, type HookStoreOptions, sessionKeyOf } from './hook-sessions.ts';
-import { LostEvents } from './lost-events.ts';
 import { HookPolicies, type HookPolicyOptions } from './policy/hook-policies.ts';
+import { LastGoodPolicy } from './policy/last-good-policy.ts';
 import { type HookEvent, type HookProtocol, type HookReply, NO_OPINION } from './protocol.ts';
+import { SessionFiles } from './session-files.ts';
 import { withStallTimeout } from './stall-timeout.ts';
+import { StartFolders } from './start-folders.ts';
 
 export type HookServiceOptions = HookStoreOptions & HookPolicyOptions;
 
@@ -31,17 +33,22 @@ export function refusalReply(problem: string): HookReply {
 /** Answers the hooks of coding agents. Its methods never reject: a failure holds crossing calls, and says why. */
 export class HookService {
   private readonly policies: HookPolicies;
-  private readonly lostEvents: LostEvents;
+  /** The sessions that missed an event, and so lack something that the model has. */
+  private readonly lostEvents: SessionFiles;
+  private readonly startFolders: StartFolders;
   private opened: Promise<HookSessions> | undefined;
   private isFailing = false;
 
   constructor(private readonly options: HookServiceOptions) {
-    this.policies = new HookPolicies(options);
-    this.lostEvents = new LostEvents(options.home);
+    this.policies = new HookPolicies(options, new LastGoodPolicy(options.home, options.config));
+    this.lostEvents = new SessionFiles(options.home, 'lost-event');
+    this.startFolders = new StartFolders(options.home);
   }
 
-  answer(client: HookClient, payload: unknown): Promise<HookReply> {
+  /** `mayBeForged` is for a channel that the agent can use too. Nothing in its events counts as the user's reply. */
+  answer(client: HookClient, payload: unknown, { mayBeForged = false } = {}): Promise<HookReply> {
     return this.withRequest(client, payload, async (request) => {
+      if (mayBeForged && request.event.step.kind === 'result') request.event.step.replies = [];
       try {
         const limit = this.isFailing ? STALL_MS.again : STALL_MS.first;
         const reply = await withStallTimeout(limit, (signal) => this.answerInSession(request, signal));
@@ -55,9 +62,14 @@ export class HookService {
     });
   }
 
-  /** Answers an event that could not reach its session, because of `failure`. */
+  /**
+   * Answers an event that could not reach its session, because of `failure`. An untrusted policy is not read, since it
+   * may be the cause, and little time is left.
+   */
   answerAfterFailure(client: HookClient, payload: unknown, failure: string): Promise<HookReply> {
-    return this.withRequest(client, payload, (request) => this.answerWithoutSession(request, failure));
+    return this.withRequest(client, payload, (request) =>
+      this.answerWithoutSession(request, failure, { skipsUntrusted: true }),
+    );
   }
 
   async close(): Promise<void> {
@@ -90,23 +102,29 @@ export class HookService {
       throw error;
     });
     const key = sessionKeyOf(client, event);
-    const { reply, hadLostEvent } = await (await this.opened).run(client, event, async (session) => {
+    const sessions = await this.opened;
+    const startFolder = this.startFolders.of(key, event);
+    const { reply, hadLostEvent } = await sessions.run(client, event, startFolder, async (session) => {
       // The client already has an answer, so this step must not spend an approval.
       signal.throwIfAborted();
+      if (!startFolder && session.header.workspace) this.startFolders.set(key, session.header.workspace);
       const hadLostEvent = this.lostEvents.has(key);
       if (hadLostEvent) await session.recordLostEvent();
       await session.catchUp(event);
       return { reply: await this.applyStep(session, request), hadLostEvent };
     });
     if (hadLostEvent) this.lostEvents.delete(key);
+    this.lostEvents.deleteExpired();
+    this.startFolders.deleteExpired();
     return reply;
   }
 
   private async applyStep(session: HookSession, request: HookRequest): Promise<HookReply> {
     const { protocol, payload } = request;
     const { step } = request.event;
-    const { problem, notice = problem } = session.policy;
-    if (step.kind === 'start') return (notice && protocol.notify?.(`Mantlet: ${notice}`)) || NO_OPINION;
+    const { failure, notice } = session.policy;
+    const message = failure ?? notice;
+    if (step.kind === 'start') return (message && protocol.notify?.(`Mantlet: ${message}`)) || NO_OPINION;
     if (step.kind === 'call')
       return this.replyTo(step.call, await session.checkCall(step.call, step.hook), request, session);
     if (step.kind === 'result') {
@@ -121,14 +139,22 @@ export class HookService {
   }
 
   /** With no session, nothing is known of where a call came from. Work inside the workspace goes on. */
-  private async answerWithoutSession(request: HookRequest, failure: string): Promise<HookReply> {
+  private async answerWithoutSession(
+    request: HookRequest,
+    failure: string,
+    { skipsUntrusted = false } = {},
+  ): Promise<HookReply> {
     const { client, protocol, event } = request;
-    const { step, cwd, workspace = cwd } = event;
+    const { step, cwd } = event;
+    const key = sessionKeyOf(client, event);
+    const folder = this.startFolders.withoutStore(key, event);
     if (step.kind === 'start')
       return protocol.notify?.(`Mantlet holds crossing calls: ${failure}`) ?? NO_OPINION;
-    this.lostEvents.add(sessionKeyOf(client, event));
+    this.lostEvents.write(key);
     if (step.kind !== 'call') return NO_OPINION;
-    const session = (await this.policies.of(workspace)).guard.session({ workspace });
+    const { guard } = await this.policies.of(folder, { cwd, skipsUntrusted });
+    const session = guard.session({ workspace: folder && this.startFolders.workspaceOf(folder) });
+    if (cwd) runtimeOf(session).record({ type: 'cwd', folder: cwd });
     await session.recordUnseen('its session could not be read');
     return this.replyTo(step.call, await session.checkAction(step.call, { failure }), request);
   }

@@ -1,7 +1,5 @@
 import { approvedPartOf, type ToolCall } from '../../guard/index.ts';
 import {
-  agentPromptsIn,
-  findAgentPrompt,
   type LiveDecision,
   LiveSession,
   type SessionChange,
@@ -13,6 +11,7 @@ import { sha256 } from '../../util/index.ts';
 import { MessageHistory } from '../message-formats/index.ts';
 import type { SessionLogFormat } from '../session-logs/index.ts';
 import { LogFollower } from './log-follower.ts';
+import { asOwnPrompt, noteOwnPrompts } from './own-prompts.ts';
 import type { HookPolicy } from './policy/hook-policies.ts';
 import { workspaceAround } from './project-folder.ts';
 import type { HookEvent, ResultField, UserReply } from './protocol.ts';
@@ -104,10 +103,9 @@ export class HookSession implements SharedSession<HookChange> {
 
   async readPrompt(text: string, source: 'user' | 'agent'): Promise<void> {
     this.notes.set('isRead', sha256(text), true);
-    const own = findAgentPrompt(this.notes.all('agentPrompt').values(), text);
-    const content = own ? text.replace(own, '') : text;
-    if (content.trim() !== '')
-      await readHookContent(this.session, { source: own ? 'agent' : source, content });
+    const own = asOwnPrompt(this.notes, text);
+    const input = own ?? { source, content: text };
+    if (input.content.trim() !== '') await readHookContent(this.session, input);
     if (source === 'user' && !own) this.log?.expectPrompt(text);
   }
 
@@ -132,10 +130,10 @@ export class HookSession implements SharedSession<HookChange> {
     // Without an id, the same call in the same hook is a second call.
     if (digest === digestOf(call) && (call.id || approvedIn !== hook)) return undefined;
     this.notes.set('toolOfCall', id, call.tool);
-    const decision = await this.session.checkAction({ ...call, id }, { failure: this.policy.problem });
+    const decision = await this.session.checkAction({ ...call, id }, { failure: this.policy.failure });
     if (decision.rule === 'approved') this.notes.set('approvedCall', id, `${digestOf(call)} ${hook}`);
     if (this.notes.get('askedApproval', id)) this.notes.set('askedApproval', id, '');
-    for (const prompt of agentPromptsIn(call)) this.notes.set('agentPrompt', sha256(prompt), prompt);
+    noteOwnPrompts(this.notes, call);
     return decision;
   }
 
@@ -149,6 +147,7 @@ export class HookSession implements SharedSession<HookChange> {
   /** Filters the fields in place, and returns whether any has changed. */
   async readResult(call: ToolCall, fields: ResultField[]): Promise<boolean> {
     const id = idOf(call);
+    noteOwnPrompts(this.notes, call);
     await this.settleApproval({ ...call, id });
     const history = new MessageHistory();
     const origin = { source: 'tool', tool: call.tool, callId: id } as const;

@@ -3,6 +3,7 @@ import {
   newSessionHeader,
   OpenSessions,
   openSessionService,
+  type SessionHeader,
   type SessionService,
   taintMarkerOfName,
 } from '../../sessions/index.ts';
@@ -12,6 +13,7 @@ import { HOOK_PROTOCOLS, type HookClient } from './clients/all-clients.ts';
 import { HookSession } from './hook-session.ts';
 import type { HookPolicies } from './policy/hook-policies.ts';
 import type { HookEvent, HookProtocol } from './protocol.ts';
+import { SESSION_DAYS } from './session-files.ts';
 
 export interface HookStoreOptions {
   home: string;
@@ -19,28 +21,36 @@ export interface HookStoreOptions {
   log(message: string): void;
 }
 
-/** People resume a session weeks later. Memory holds only copies of the latest few. */
-const LIMITS = { maxSessions: 32, sessionMinutes: 30 * 24 * 60 };
+/** Memory holds only copies of the latest few sessions. */
+const LIMITS = { maxSessions: 32, sessionMinutes: SESSION_DAYS * 24 * 60 };
 
 export const sessionKeyOf = (client: HookClient, { sessionId }: HookEvent): string =>
   `${client} ${sessionId}`;
 
+/** Where an event happens, which decides its policy. Without a `startFolder`, the session's first folder is used. */
+interface Folders {
+  startFolder?: string;
+  cwd?: string;
+}
+
 /** The stored sessions of every client. */
 export class HookSessions {
-  private readonly sessions: OpenSessions<HookSession>;
+  private readonly sessions: OpenSessions<HookSession, Folders>;
 
   private constructor(
     private readonly store: Store,
     private readonly service: SessionService,
     policies: HookPolicies,
   ) {
+    const policyOf = ({ workspace }: SessionHeader, { startFolder = workspace, cwd }: Folders = {}) =>
+      policies.of(startFolder, { cwd });
     this.sessions = new OpenSessions(service, LIMITS, {
       channel: 'hook',
-      async make(header) {
+      async make(header, folders) {
         const { logFormat }: HookProtocol = HOOK_PROTOCOLS[header.name as HookClient];
-        return new HookSession({ service, header, logFormat, policy: await policies.of(header.workspace) });
+        return new HookSession({ service, header, logFormat, policy: await policyOf(header, folders) });
       },
-      isOutdated: async ({ policy, header }) => policy !== (await policies.of(header.workspace)),
+      isOutdated: async ({ policy, header }, folders) => policy !== (await policyOf(header, folders)),
     });
   }
 
@@ -57,10 +67,16 @@ export class HookSessions {
   }
 
   /** Runs a step on the event's session, which begins if it is new, and stores the step. */
-  run<Result>(client: HookClient, event: HookEvent, step: (session: HookSession) => Promise<Result>) {
+  run<Result>(
+    client: HookClient,
+    event: HookEvent,
+    startFolder: string | undefined,
+    step: (session: HookSession) => Promise<Result>,
+  ) {
     const name = sessionKeyOf(client, event);
     const { logFormat }: HookProtocol = HOOK_PROTOCOLS[client];
     return this.sessions.named({
+      context: { startFolder, cwd: event.cwd },
       key: this.service.digest(name),
       createHeader: () =>
         newSessionHeader({ channel: 'hook', name: client, workspace: event.workspace ?? event.cwd }),

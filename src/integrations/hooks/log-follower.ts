@@ -10,6 +10,7 @@ import {
   type SessionLogFormat,
   withoutKnownTexts,
 } from '../session-logs/index.ts';
+import { asOwnPrompt, noteOwnPrompts } from './own-prompts.ts';
 import { readHookContent } from './read-content.ts';
 import type { SessionNotes } from './session-notes.ts';
 
@@ -50,8 +51,8 @@ export class LogFollower {
   /** Reads all that happened before the session's first event, as when it is resumed, forked or newly guarded. */
   async readPast(file: string, currentCallId: string | undefined): Promise<void> {
     for (const item of this.newItems(file)) {
-      if (item.kind === 'content')
-        await readHookContent(this.session, this.withTool(item.input), item.unseen);
+      if (item.kind === 'call') noteOwnPrompts(this.notes, item.call);
+      if (item.kind === 'content') await this.readPastContent(item);
       else if (item.kind === 'answer') await this.session.recordAnswer(item.text);
       else if (item.kind === 'unseen') await this.session.recordUnseen(`the conversation has ${item.text}`);
       else if (item.kind === 'call' && item.call.id !== currentCallId) await this.readPastCall(item);
@@ -63,6 +64,7 @@ export class LogFollower {
   async readNew(files: string[]): Promise<void> {
     for (const file of files)
       for (const item of this.newItems(file)) {
+        if (item.kind === 'call') noteOwnPrompts(this.notes, item.call);
         if (item.kind === 'content') await this.readUnlessKnown(item);
         else if (item.kind === 'call' && item.isAutomatic) await this.readPastCall(item);
         else if (item.kind === 'unseen') await this.session.recordUnseen(`the conversation has ${item.text}`);
@@ -101,6 +103,12 @@ export class LogFollower {
       read = end;
     }
     this.notes.set('logOffset', file, read);
+  }
+
+  private async readPastContent({ input, unseen }: LogItem & { kind: 'content' }): Promise<void> {
+    const { source, content } = input;
+    const own = source === 'user' && typeof content === 'string' && asOwnPrompt(this.notes, content);
+    await readHookContent(this.session, own || this.withTool(input), unseen);
   }
 
   private async readPastCall({ call, cwd }: { call: ToolCall; cwd?: string }): Promise<void> {

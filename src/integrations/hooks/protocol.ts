@@ -26,7 +26,7 @@ export type HookStep =
 export interface HookEvent {
   /** The same for a resumed session, and for its sub-agents. */
   sessionId: string;
-  /** The current folder. That of a session's first event is its workspace. */
+  /** The current folder. That of a session's first event, or of its latest start, gives its workspace. */
   cwd?: string;
   /** For a client that states the workspace, and not always the current folder. */
   workspace?: string;

@@ -64,11 +64,18 @@ function limitedDestinations(facts: OperationFacts, { policy }: CallFacts): Obje
 /** A command may use a path in a way that the parser does not know, so `paths.deny` is matched against its words too. */
 function limitedPaths(facts: OperationFacts, { policy }: CallFacts): ObjectionDetails[] {
   const { values, argument, command = '', effect } = facts.operation;
-  const found = checkList(facts, policy, 'paths', [...values, ...inputFilesOf(facts.operation)]);
-  if (found.length > 0 || policy.paths.deny.length === 0 || effect === 'none') return found;
-  const words = distinct(command.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/)).filter(Boolean);
+  const paths = [...values, ...inputFilesOf(facts.operation)];
+  const found = checkList(facts, policy, 'paths', paths);
+  if (policy.paths.deny.length === 0 || effect === 'none') return found;
+  // A path that is denied already gets no second objection, which an exception for it would not lift.
+  const denied = paths.filter((path) => isDenyListed(policy, facts.history.workspace, path, 'paths'));
+  const isNew = (word: string): boolean => {
+    const ending = `/${word.replace(/^(?:[.~]*\/)+|\/$/g, '')}`;
+    return word !== '' && !denied.some(({ text }) => `/${text}`.endsWith(ending));
+  };
+  const words = distinct(command.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/)).filter(isNew);
   const names = words.map((text): Value => ({ role: 'target', kind: 'name', text, argument }));
-  return checkList(facts, policy, 'paths', names);
+  return [...found, ...checkList(facts, policy, 'paths', names)];
 }
 
 function checkList(

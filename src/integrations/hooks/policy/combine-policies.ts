@@ -32,7 +32,8 @@ function atMost(limit: number | undefined, others: (number | undefined)[]): numb
     : limit;
 }
 
-function tighterLimits({ min, max, maxLength, oneOf }: ArgumentLimits, others: ArgumentLimits[]) {
+/** `oneOf` is left out, because a denial quotes its values, and the model would take them for the guard's words. */
+function tighterLimits({ min, max, maxLength }: ArgumentLimits, others: ArgumentLimits[]) {
   return {
     min: others.some((other) => min !== undefined && (other.min ?? min) > min) ? undefined : min,
     max: atMost(
@@ -43,7 +44,6 @@ function tighterLimits({ min, max, maxLength, oneOf }: ArgumentLimits, others: A
       maxLength,
       others.map((other) => other.maxLength),
     ),
-    oneOf: others.some((other) => other.oneOf) ? undefined : oneOf,
   };
 }
 
@@ -85,7 +85,8 @@ export function tightenPolicy(user: ResolvedPolicy, project: ResolvedPolicy): Re
     ...user,
     mode: project.mode === 'strict' ? 'strict' : user.mode,
     tools: mergePolicies(user.tools, tighterTools(user.tools, project.tools), {}),
-    confidentialSources: distinct([...user.confidentialSources, ...project.confidentialSources]),
+    // A confidential source may be sent confidential data, so one more could receive that of the user's.
+    confidentialSources: (user.confidentialSources.length > 0 ? user : project).confidentialSources,
     destinations: tightenList(user.destinations, project.destinations),
     paths: tightenList(user.paths, project.paths),
     commands: { ...user.commands, deny: distinct([...user.commands.deny, ...project.commands.deny]) },
