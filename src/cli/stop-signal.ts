@@ -1,9 +1,12 @@
+import { isatty } from 'node:tty';
 import { EXIT } from './exit-codes.ts';
 
-/** Resolves when the process is asked to end. */
-export function waitForStopSignal(): Promise<void> {
+/** Resolves when the process is asked to end. With `reload`, SIGHUP calls that instead, unless the terminal has closed. */
+export function waitForStopSignal({ reload }: { reload?(): void } = {}): Promise<void> {
+  const terminals = [0, 1, 2].filter(isatty);
   return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => resolve());
+    process.on('SIGHUP', () => (reload && terminals.every(isatty) ? reload() : resolve()));
   });
 }
 

@@ -13,6 +13,8 @@ import {
 /** A policy, a key and any models. Make one for the application, and a session for each conversation. */
 export interface Guard {
   readonly mode: Mode;
+  /** The SHA-256 of the policy, with its mode and its defaults. Comments and the order of keys do not change it. */
+  readonly policyDigest: string;
   session(options?: SessionOptions): Session;
   /** Continues a session from its `toJSON()`. Hooks and the memory store are given again. */
   restore(snapshot: unknown, options?: Pick<SessionOptions, 'hooks' | 'memory'>): Session;
@@ -32,6 +34,7 @@ export function createPureGuard(options: GuardOptions = {}): Guard {
   const settings = resolveSettings(options);
   const guard: Guard = {
     mode: settings.policy.mode,
+    policyDigest: settings.policyDigest,
     session: (sessionOptions = {}) => createSession(settings, sessionOptions),
     restore(snapshot, sessionOptions = {}) {
       const { id, scope, events } = openSnapshot(settings, snapshot);

@@ -121,8 +121,12 @@ export function createApp(options: ServerOptions): App {
   const { upstream, unguarded } = settings;
   const hint = 'The gateway is under /v1, and /api/v1/openapi.json lists the API.';
   const app = baseApp(settings, store, service.log, hint);
-  const health = { ...HEALTH, mode: service.guard.mode, gateway: upstream !== undefined, unguarded };
-  app.get('/healthz', (c) => c.json(health));
+  app.use((_c, next) => service.policy.refresh().then(next));
+  app.get('/healthz', (c) => {
+    const { mode, policyDigest } = service.guard;
+    const policy = { digest: policyDigest, isEditRejected: service.policy.error !== undefined };
+    return c.json({ ...HEALTH, mode, policy, gateway: upstream !== undefined, unguarded });
+  });
   app.route('/api/v1', createApi(options));
 
   const gateway =

@@ -18,6 +18,7 @@ export { deleteSessions, type Retention } from './journal/retention.ts';
 export { LinkFilter } from './link-filter.ts';
 export { LiveSession, type SessionChange } from './live-session.ts';
 export { OpenSessions, type SharedSession, type StepRunner } from './open-sessions.ts';
+export { fileVersion, fixedPolicy, PolicyFile, type PolicySource } from './policy-source.ts';
 export {
   callEvent,
   contextEvent,

@@ -7,6 +7,7 @@ import {
   type FilterResult,
   failureDecision,
   fingerprintOf,
+  type Guard,
   type RegisteredTool,
   runtimeOf,
   type Session,
@@ -68,6 +69,8 @@ const STATE_WAS_LOST = 'the session before this one expired or was lost';
 /** A guard session that records what it reads and decides, and takes its approvals from the store. */
 export class LiveSession implements SharedSession<SessionChange> {
   readonly id: string;
+  /** That of the policy which applied when this copy was made. */
+  readonly guard: Guard;
   /** How much text it has read, which is roughly what it costs to keep in memory. */
   characters = 0;
   private readonly session: Session;
@@ -86,9 +89,10 @@ export class LiveSession implements SharedSession<SessionChange> {
   ) {
     const { id, task, workspace, startedAt } = header;
     this.id = id;
-    this.session = service.guard.session({ id, task, workspace });
+    this.guard = service.guard;
+    this.session = this.guard.session({ id, task, workspace });
     this.buffer = {
-      session: { ...header, mode: service.guard.mode, activeAt: startedAt, keepDays: service.keepDays },
+      session: { ...header, mode: this.guard.mode, activeAt: startedAt, keepDays: service.keepDays },
       redactor: createRedactor(service.digest),
       pending: [],
     };
@@ -259,14 +263,14 @@ export class LiveSession implements SharedSession<SessionChange> {
     { isPast, judge, failure, refusalApplies }: LiveCheckOptions,
   ): Promise<{ decision: Decision; refusal?: Approval; scope?: ApprovalScope }> {
     const { digest, subjects } = binding;
-    const { approvals, guard } = this.service;
+    const { approvals } = this.service;
     const isSubject = (subject: string): boolean => subjects.includes(subject);
     let refusal: Approval | undefined;
     try {
-      if (!isPast && guard.mode !== 'shadow')
+      if (!isPast && this.guard.mode !== 'shadow')
         [refusal] = await approvals.find(digest, refusalApplies ?? isSubject, 'refused');
     } catch (error) {
-      return { decision: failureDecision(error) };
+      return { decision: { ...failureDecision(error), policyDigest: this.guard.policyDigest } };
     }
     if (refusal?.kind === 'call') {
       const now = await this.session.checkAction(call, { past: 'held' });

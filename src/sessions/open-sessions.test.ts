@@ -4,6 +4,7 @@ import { createPureGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
 import { OpenSessions } from './open-sessions.ts';
+import { fixedPolicy } from './policy-source.ts';
 import { newSessionHeader } from './session-header.ts';
 import { openSessionService } from './session-service.ts';
 
@@ -11,7 +12,7 @@ it('waits for the disk at the step that taints a session, and at no other', asyn
   const store = await openStore(scratchFolder());
   onTestFinished(() => store.close());
   const service = await openSessionService(
-    { guard: createPureGuard(), store, key: 'a key', log: () => {} },
+    { policy: fixedPolicy(createPureGuard()), store, key: 'a key', log: () => {} },
     undefined,
   );
   const flush = vi.spyOn(service.state, 'flushToDisk');

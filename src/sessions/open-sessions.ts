@@ -1,3 +1,4 @@
+import type { Guard } from '../guard/index.ts';
 import { HttpError } from '../util/http/index.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
 import type { Channel, SessionHeader } from './session-header.ts';
@@ -18,11 +19,11 @@ export interface SharedSession<Change = unknown> {
 interface SessionKind<Session, Context> {
   channel: Channel;
   make(header: SessionHeader, context?: Context): Session | Promise<Session>;
-  /** Whether a copy must be made again from the stored changes, as after its policy has changed. */
+  /** Whether a copy must be made again from the stored changes, as when it has a policy of its own that has changed. */
   isOutdated?(session: Session, context?: Context): Promise<boolean>;
 }
 
-type Copy<Session> = { id: string; session: Session; appliedCount: number };
+type Copy<Session> = { id: string; session: Session; guard: Guard; appliedCount: number };
 type Step<Session, Result> = (session: Session) => Result | Promise<Result>;
 
 /** Runs one step on a session that has seen every earlier step, and stores the step before it resolves. */
@@ -117,15 +118,17 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
     context?: Context,
     open?: () => Promise<void>,
   ): Promise<Result> {
-    const { copies, kind } = this;
+    const { copies, kind, service } = this;
+    await service.policy.refresh();
     let copy: Copy<Session> | undefined = copies.get(key);
     let result: Result | undefined;
     let wasTainted = false;
     // A copy whose step is not stored would be ahead of the store, so it returns to the cache only on success.
     copies.delete(key);
-    if (copy && (await kind.isOutdated?.(copy.session, context))) copy = undefined;
+    if (copy && (copy.guard !== service.guard || (await kind.isOutdated?.(copy.session, context))))
+      copy = undefined;
 
-    const outcome = await this.service.state.step({
+    const outcome = await service.state.step({
       key,
       minutes: this.limits.sessionMinutes,
       appliedCount: (id) => (copy?.id === id ? copy.appliedCount : 0),
@@ -134,7 +137,12 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
         // Nobody may speak in a gateway's or proxy's session through the API.
         if (header.channel !== kind.channel) throw sessionEnded();
         if (copy?.id !== header.id)
-          copy = { id: header.id, session: await kind.make(header, context), appliedCount: 0 };
+          copy = {
+            id: header.id,
+            guard: service.guard,
+            session: await kind.make(header, context),
+            appliedCount: 0,
+          };
         const { session } = copy;
         for (const change of changes) session.applyChange(JSON.parse(change));
         wasTainted = session.status.tainted;
@@ -148,7 +156,7 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
     if (outcome === 'not-open' || outcome === 'ended' || !copy) throw sessionEnded();
     if (outcome === 'stored') copies.set(key, { ...copy, characters: copy.session.characters });
     // A power cut may lose later steps, but it must not leave the session clean.
-    if (copy.session.status.tainted && !wasTainted) await this.service.state.flushToDisk();
+    if (copy.session.status.tainted && !wasTainted) await service.state.flushToDisk();
     return result as Result;
   }
 }

@@ -8,10 +8,13 @@ import { JournalStore } from './journal/journal-store.ts';
 import { JournalWriter } from './journal/journal-writer.ts';
 import { applyRetention, type Retention } from './journal/retention.ts';
 import { PinStore } from './pin-store.ts';
+import type { PolicySource } from './policy-source.ts';
 
-/** What the proxy, the gateway and the API share: one guard, the open sessions, the journal and the approvals. */
+/** What the proxy, the gateway and the API share: the policy, the open sessions, the journal and the approvals. */
 export interface SessionService {
-  guard: Guard;
+  policy: PolicySource;
+  /** The guard for the policy that applies now. It is another after each edit, so do not keep it. */
+  readonly guard: Guard;
   state: SessionState;
   journal: JournalWriter;
   approvals: Approvals;
@@ -51,7 +54,7 @@ async function markStoredSessions(journal: JournalStore, state: SessionState): P
  * and tells other processes to keep its own.
  */
 export async function openSessionService(
-  { guard, store, key, log }: Pick<SessionService, 'guard' | 'log'> & { store: Store; key: string },
+  { policy, store, key, log }: Pick<SessionService, 'policy' | 'log'> & { store: Store; key: string },
   retention: Retention | undefined,
 ): Promise<SessionService> {
   const state = await store.openState(key);
@@ -68,7 +71,10 @@ export async function openSessionService(
   if (retention) await cleanUpEvery(60, () => applyRetention(store, retention));
 
   return {
-    guard,
+    policy,
+    get guard() {
+      return policy.guard;
+    },
     state,
     journal,
     approvals: new Approvals(store, log),

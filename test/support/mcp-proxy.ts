@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { MCP_DEFAULTS } from '../../src/config/index.ts';
 import { createPureGuard } from '../../src/guard/index.ts';
 import { McpProxy } from '../../src/integrations/mcp/index.ts';
-import { openSessionService } from '../../src/sessions/index.ts';
+import { fixedPolicy, openSessionService } from '../../src/sessions/index.ts';
 import { openStore, secretFile } from '../../src/store/index.ts';
 
 /** Starts a proxy in this process, with its state in `folder`, and returns the client's ends of its streams. */
@@ -14,7 +14,7 @@ export async function runProxy(folder: string, servers, { policy = {}, settings 
   const store = await openStore(home);
   const guard = createPureGuard({ policy });
   const service = await openSessionService(
-    { guard, store, key: secretFile(home, 'key'), log() {} },
+    { policy: fixedPolicy(guard), store, key: secretFile(home, 'key'), log() {} },
     undefined,
   );
   const [input, output] = [new PassThrough(), new PassThrough()];

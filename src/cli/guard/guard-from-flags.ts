@@ -8,8 +8,10 @@ import {
   type ModelServer,
   openModel,
 } from '../../models/index.ts';
+import { PolicyFile } from '../../sessions/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { configFileOf, environmentOf, type WorkingFolderFlags } from '../working-folder.ts';
+import { logAsMantlet } from './live-setup.ts';
 
 export interface GuardFlags extends WorkingFolderFlags {
   json?: boolean;
@@ -40,24 +42,43 @@ async function judgeFrom(id: string, server: ModelServer) {
   return createCallJudge(createAskJson(model));
 }
 
-/** Flags come first, then the environment and `.env`, then the config file. */
-export async function guardFromFlags(
+/**
+ * Returns a function that makes a guard for a policy. Its models are loaded once. Flags come first, then the
+ * environment and `.env`, then the policy.
+ */
+async function guardFactory(
   flags: GuardFlags,
   { ownPaths = [], adapt = (policy) => policy, realPath }: CommandOptions = {},
-): Promise<Guard> {
+): Promise<(policy: Policy, file: string | undefined) => Guard> {
   const environment = await environmentOf(flags);
   const { MANTLET_MODE, MANTLET_HOME } = environment;
-  const config = configFileOf(flags);
-  return createPureGuard({
-    mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
-    policy: config === undefined ? {} : adapt(await loadPolicy(config)),
-    protectedPaths: [config, MANTLET_HOME, ...ownPaths].flatMap((path) =>
-      path && path !== '-' ? [path, resolve(path)] : [],
-    ),
-    realPath,
-    classifier: flags.classifier
-      ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
-      : undefined,
-    judge: flags.judge ? await judgeFrom(flags.judge, { baseUrl: flags.baseUrl, environment }) : undefined,
-  });
+  const classifier = flags.classifier
+    ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
+    : undefined;
+  const judge = flags.judge
+    ? await judgeFrom(flags.judge, { baseUrl: flags.baseUrl, environment })
+    : undefined;
+  return (policy, file) =>
+    createPureGuard({
+      mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
+      policy: file === undefined ? policy : adapt(policy),
+      protectedPaths: [file, MANTLET_HOME, ...ownPaths].flatMap((path) =>
+        path && path !== '-' ? [path, resolve(path)] : [],
+      ),
+      realPath,
+      classifier,
+      judge,
+    });
+}
+
+export async function guardFromFlags(flags: GuardFlags): Promise<Guard> {
+  const file = configFileOf(flags);
+  const policy = file === undefined ? {} : await loadPolicy(file);
+  return (await guardFactory(flags))(policy, file);
+}
+
+/** For a command that keeps running, and so follows the edits of its policy file. */
+export async function policyFromFlags(flags: GuardFlags, options: CommandOptions): Promise<PolicyFile> {
+  const createGuard = await guardFactory(flags, options);
+  return PolicyFile.open({ findFile: () => configFileOf(flags), createGuard, log: logAsMantlet });
 }

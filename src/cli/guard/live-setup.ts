@@ -1,7 +1,11 @@
 import type { z } from 'zod';
 import { loadConfig, SERVE_DEFAULTS, serveSettingsSchema } from '../../config/index.ts';
-import type { Guard } from '../../guard/index.ts';
-import { openSessionService, type Retention, type SessionService } from '../../sessions/index.ts';
+import {
+  openSessionService,
+  type PolicySource,
+  type Retention,
+  type SessionService,
+} from '../../sessions/index.ts';
 import { type StoreContext, storeKeyOf } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { flagForSetting, validateFlag } from '../flags.ts';
@@ -32,11 +36,13 @@ export async function readServeSettings(flags: WorkingFolderFlags, environment: 
   return { ...SERVE_DEFAULTS, ...(await readSection('serve', serveSettingsSchema, flags, environment)) };
 }
 
+export const logAsMantlet = (message: string): void => log(`mantlet: ${message}`);
+
 export function sessionServiceFor(
-  guard: Guard,
+  policy: PolicySource,
   context: StoreContext,
   retention?: Retention,
 ): Promise<SessionService> {
-  const options = { guard, store: context.store, key: storeKeyOf(context) };
-  return openSessionService({ ...options, log: (message) => log(`mantlet: ${message}`) }, retention);
+  const options = { policy, store: context.store, key: storeKeyOf(context), log: logAsMantlet };
+  return openSessionService(options, retention);
 }

@@ -19,7 +19,7 @@ import { validateFlag } from '../flags.ts';
 import { waitForStopSignal } from '../stop-signal.ts';
 import { type HomeFlag, stateFolderFrom, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
-import { type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
+import { type GuardFlags, policyFromFlags } from './guard-from-flags.ts';
 import { readSection, sessionServiceFor } from './live-setup.ts';
 
 type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string; workspace?: string };
@@ -73,14 +73,18 @@ export async function run(command: string[], flags: Flags): Promise<number> {
   // The servers file is protected, because whoever can edit it can start any command.
   const ownPaths = [stateFolderFrom(flags, environment), ...(flags.servers ? [resolve(flags.servers)] : [])];
   const names = servers.map(({ name }) => name);
-  const adapt = (policy: Policy): Policy => withPrefixedTools(policy, names);
-  const guard = await guardFromFlags(flags, { ownPaths, realPath, adapt });
+  const adapt = (written: Policy): Policy => withPrefixedTools(written, names);
+  const policy = await policyFromFlags(flags, { ownPaths, realPath, adapt });
   // Strict mode keeps all that was read, since a pause is only a guess at a conversation's end.
-  const settings = { ...MCP_DEFAULTS, ...(guard.mode === 'strict' && { taintMinutes: 0 }), ...section };
+  const settings = {
+    ...MCP_DEFAULTS,
+    ...(policy.guard.mode === 'strict' && { taintMinutes: 0 }),
+    ...section,
+  };
 
   return withStore(flags, async (store, home) => {
     const retention = { channels: ['mcp' as const], name: names.join(', '), days: settings.keepDays };
-    const service = await sessionServiceFor(guard, { store, home, environment }, retention);
+    const service = await sessionServiceFor(policy, { store, home, environment }, retention);
     const { instanceId, lock } = await claimInstanceId(service, store.locks, servers);
     const proxy = new McpProxy({
       service,

@@ -26,7 +26,7 @@ import { downloadOptionsOf, readRunSettings } from '../settings.ts';
 import { waitForStopSignal } from '../stop-signal.ts';
 import { log, PROGRAM, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
-import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
+import { AGENT_JUDGE, type GuardFlags, policyFromFlags } from './guard-from-flags.ts';
 import { readServeSettings, sessionServiceFor } from './live-setup.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {
@@ -40,7 +40,7 @@ interface Flags extends GuardFlags, HomeFlag, ChainFlags {
 }
 
 type ServeContext = StoreContext & { settings: ServeSettings };
-type Serving = Listening & { banner: string[] };
+type Serving = Listening & { banner: string[]; reload?(): void };
 
 async function servePublic(flags: Flags, context: ServeContext): Promise<Serving> {
   const { settings } = context;
@@ -80,13 +80,13 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const { store, home, environment, settings } = context;
   const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
   const guardFlags = isAgentJudge ? { ...flags, judge: undefined } : flags;
-  const guard = await guardFromFlags(guardFlags, { ownPaths: [home], realPath });
+  const policy = await policyFromFlags(guardFlags, { ownPaths: [home], realPath });
   const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
   await store.cluster?.checkKey();
   const retention: Retention = { channels: ['api', 'gateway'], days: settings.keepDays };
-  const service = await sessionServiceFor(guard, context, flags.keepAll ? undefined : retention);
+  const service = await sessionServiceFor(policy, context, flags.keepAll ? undefined : retention);
   const runs = new BackgroundRuns({ store, home, environment, log });
   const project = await readRunSettings([], { config: flags.config }, environment);
   const app = createApp({
@@ -111,8 +111,9 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const local = browserUrl(url);
   return {
     url,
+    reload: () => void policy.reload(),
     banner: [
-      `Mantlet is listening on ${url}, in ${guard.mode} mode.`,
+      `Mantlet is listening on ${url}, in ${policy.guard.mode} mode.`,
       ...consoleLines(local, approverSecret, flags),
       `  API       ${local}/api/v1/openapi.json`,
       ...(settings.upstream ? [`  Gateway   ${local}/v1, to ${new URL(settings.upstream).origin}`] : []),
@@ -133,9 +134,9 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
   const settings = await readServeSettings(flags, environment);
   return withStore(flags, async (store, home) => {
     const serve = flags.public ? servePublic : serveAll;
-    const { url, close, banner } = await serve(flags, { store, home, environment, settings });
+    const { url, close, banner, reload } = await serve(flags, { store, home, environment, settings });
     const stopped = Promise.race([
-      waitForStopSignal(),
+      waitForStopSignal({ reload }),
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
     ]);
     if (flags.json) await printJson({ url });

@@ -186,6 +186,7 @@ export async function checkAction(
   options: CheckOptions,
 ): Promise<Decision> {
   const decision = await checkAndRecord(runtime, input, options).catch(failureDecision);
+  decision.policyDigest = runtime.settings.policyDigest;
   if (runtime.settings.policy.mode !== 'shadow') return decision;
   return { ...decision, verdict: 'allow', shadowVerdict: decision.verdict };
 }

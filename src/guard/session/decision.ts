@@ -50,6 +50,8 @@ export interface Decision {
   rollback?: Rollback;
   /** In shadow mode, where `verdict` is always `allow`, the verdict that `balanced` gives. */
   shadowVerdict?: Verdict;
+  /** The guard's `policyDigest`. */
+  policyDigest?: string;
 }
 
 type Classification = Pick<Decision, 'tier' | 'consequence'>;

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { normalizeInput, validate } from '../../util/index.ts';
+import { hashJson, normalizeInput, validate } from '../../util/index.ts';
 import type { RealPath } from '../call/index.ts';
 import type { Classifier, Finding, ParsedContent } from '../content/index.ts';
 import { createPolicySchema, type Mode, type RiskTier } from '../policy/index.ts';
@@ -57,6 +57,7 @@ function createMemo<Value extends object>(): Memo<Value> {
 
 export interface GuardSettings extends Pick<GuardOptions, 'judge' | 'classifier' | 'realPath'> {
   policy: ResolvedPolicy;
+  policyDigest: string;
   signer: Signer;
   hasSecret: boolean;
   approvals: ApprovalStore;
@@ -89,6 +90,7 @@ export function resolveSettings(options: GuardOptions): GuardSettings {
   const policy = resolvePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });
   return {
     policy,
+    policyDigest: hashJson(policy),
     judge,
     classifier,
     realPath,

@@ -119,7 +119,9 @@ function addContent(
   if (origin.source === 'user') state.withheld = undefined;
   else if (origin.source !== 'tool-description') history.restricted.addItem(whole, isConfidential);
 
-  if (!event.trusted) {
+  // The policy may have stopped trusting the tool since its result was read.
+  const hasLostTrust = origin.source === 'tool' && !matchesAny(policy.trustedSources, origin.tool ?? '');
+  if (!event.trusted || hasLostTrust) {
     state.characters += text.length;
     history.addUntrusted(whole);
     return;

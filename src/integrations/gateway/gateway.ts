@@ -91,7 +91,6 @@ export function createGateway(
   ]);
   const findConversation = createConversationFinder(service, settings);
   const upstream = createUpstream(settings.upstream, settings.timeout);
-  const allowsUnguarded = settings.unguarded === 'flag' || service.guard.mode === 'shadow';
 
   return async (client, response) => {
     const { endpoint, path } = routeOf(client, endpoints);
@@ -108,6 +107,7 @@ export function createGateway(
     const checker = await endpoint.readRequest(request, history, identity.caller).catch((error) => {
       throw error instanceof ShapeError ? invalidRequest(error.message) : error;
     });
+    const allowsUnguarded = settings.unguarded === 'flag' || service.guard.mode === 'shadow';
     if (history.unguarded.length > 0 && !allowsUnguarded) throw new UnguardedRequest(history.unguarded);
     if (!allowsUnguarded) keepSearchOffline(history);
 

@@ -1,5 +1,6 @@
 import { createPureGuard } from '../../guard/index.ts';
 import {
+  fixedPolicy,
   newSessionHeader,
   OpenSessions,
   openSessionService,
@@ -58,7 +59,8 @@ export class HookSessions {
     const store = await openStore(home, environment, log);
     try {
       // Each session replaces this guard with the one for its workspace.
-      const options = { guard: createPureGuard(), store, key: storeKeyOf({ store, home, environment }), log };
+      const policy = fixedPolicy(createPureGuard());
+      const options = { policy, store, key: storeKeyOf({ store, home, environment }), log };
       return new HookSessions(store, await openSessionService(options, { channels: ['hook'] }), policies);
     } catch (error) {
       await store.close();

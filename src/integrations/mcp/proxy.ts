@@ -77,7 +77,7 @@ export class McpProxy {
     this.servers = options.servers.map((config) => new UpstreamServer(config, settings, hooks));
     this.tools = new ToolCatalog(this.session, this.servers);
     // The tool that began an earlier task is unknown, so its result could not be marked as confidential.
-    const mayResume = settingsOf(service.guard).policy.confidentialSources.length === 0;
+    const mayResume = () => settingsOf(service.guard).policy.confidentialSources.length === 0;
     this.tasks = new TaskRegistry(this.servers, mayResume);
     this.router = createRequestRouter(this.servers, {
       session: this.session,

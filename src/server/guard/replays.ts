@@ -14,7 +14,7 @@ const replayed = z.union([
   z.object({ id: z.string(), problem: z.string() }),
 ]);
 
-export function replayRoutes({ guard }: SessionService, secret: string): OpenAPIHono {
+export function replayRoutes(service: SessionService, secret: string): OpenAPIHono {
   const route = createRoute({
     ...forApprover(secret),
     method: 'post',
@@ -37,7 +37,7 @@ export function replayRoutes({ guard }: SessionService, secret: string): OpenAPI
     const { name, mode, ...page } = c.req.valid('query');
     const text = decodeFile(name, Buffer.from(await c.req.arrayBuffer()), MAX_MEGABYTES);
     if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
-    const { policy, protectedPaths } = settingsOf(guard);
+    const { policy, protectedPaths } = settingsOf(service.guard);
     const replayer = createPureGuard({ policy, protectedPaths, mode });
     return c.json({ ...(await replayPage(replayer, parseJsonRecords(name, text), page)), ...page }, 200);
   });

@@ -61,6 +61,7 @@ export const decisionSchema = z
     exceptions: z.array(exception).optional(),
     tier: z.enum(RISK_TIERS),
     shadowVerdict: verdict.optional(),
+    policyDigest: optionalText.describe('Identifies the policy that made this decision'),
     approval: approvalStatusSchema.optional(),
   })
   .openapi('Decision');

@@ -91,10 +91,12 @@ export function createConversationFinder(service: SessionService, limits: Sessio
     const digests = chain.slice(contentKeys.length > 0 ? 1 : 0);
     const latest = digests.at(-1) ?? caller;
     const keys = new Set(items.map(({ key }) => key));
-    // A conversation that has seen anything which this history lacks is left alone, and a new one reads the history.
+    // A conversation that has seen anything which this history lacks, or has an earlier policy, is left alone, and a
+    // new one reads the history.
     const match = digests.findLast((digest) => {
       const earlier = unnamed.get(digest);
-      if (!earlier || (digest === latest && earlier.isAheadOfRequest)) return false;
+      if (earlier?.session.guard !== service.guard) return false;
+      if (digest === latest && earlier.isAheadOfRequest) return false;
       return [...earlier.expected].every((key) => keys.has(key));
     });
     const conversation = (match && unnamed.get(match)) || make(createHeader());

@@ -1,5 +1,3 @@
-import { statSync } from 'node:fs';
-
 import { defaultPolicy, findConfig, listConfigFiles, loadConfig } from '../../../config/index.ts';
 import {
   createPureGuard,
@@ -8,6 +6,7 @@ import {
   policySchema,
   type ResolvedPolicy,
 } from '../../../guard/index.ts';
+import { fileVersion } from '../../../sessions/index.ts';
 import { isInside, packageFile } from '../../../util/files/index.ts';
 import { distinct, oneLineMessage, validate } from '../../../util/index.ts';
 import { realPath } from '../../file-system/index.ts';
@@ -38,16 +37,6 @@ export interface HookPolicy {
 /** The nearest folder that has a policy, from the workspace up to the top of its repository. */
 export function projectPolicyFolder(folder: string): string | undefined {
   return foldersInProject(folder).find((candidate) => listConfigFiles(candidate).length > 0);
-}
-
-/** Changes whenever the file does. */
-function versionOf(file: string): string {
-  try {
-    const { ino, size, ctimeMs } = statSync(file);
-    return `${file} ${ino} ${size} ${ctimeMs}`;
-  } catch {
-    return file;
-  }
 }
 
 /** The projects whose policies apply, and how far. */
@@ -100,7 +89,7 @@ export class HookPolicies {
       ...(config ? [config] : listConfigFiles(home)),
       ...folders.flatMap((folder) => listConfigFiles(folder)),
     ];
-    const version = [...files, trustFileOf(home)].map(versionOf).join('\n');
+    const version = [...files, trustFileOf(home)].map(fileVersion).join('\n');
     const key = JSON.stringify(projects);
     const known = this.byProjects.get(key);
     if (known?.version === version) return known.policy;

@@ -17,10 +17,10 @@ const MAX_TASKS = 10_000;
 export class TaskRegistry {
   private readonly byShownId = new Map<unknown, Task>();
 
-  /** Without `mayResume`, the client cannot ask about a task that began before the proxy started. */
+  /** Unless `mayResume` says so, the client cannot ask about a task that began before the proxy started. */
   constructor(
     private readonly servers: UpstreamServer[],
-    private readonly mayResume: boolean,
+    private readonly mayResume: () => boolean,
   ) {}
 
   /** Records the task that a server's message is about, and returns the message with the id that the client knows. */
@@ -43,7 +43,7 @@ export class TaskRegistry {
   lookUp(shownId: unknown): Task | undefined {
     const known = this.byShownId.get(shownId);
     // A list or a notification can name a task that no call through this proxy began.
-    if (!this.mayResume) return known?.origin && known;
+    if (!this.mayResume()) return known?.origin && known;
     if (known || typeof shownId !== 'string') return known;
     const [server, other] = this.servers.filter(
       (candidate) => candidate.offers('tasks') || candidate.offers('io.modelcontextprotocol/tasks'),
