@@ -176,6 +176,17 @@ export class Approvals {
     return false;
   }
 
+  /**
+   * Uses up a request that was approved through the application's own channel, unless it is used or refused. Its session
+   * may have ended since. One that this store lacks is from another server, and the application's word stands.
+   */
+  async spendAnswered(id: string, digest: string): Promise<boolean> {
+    const update = this.store.database.updateTable('approvals').set({ state: 'used' }).where('id', '=', id);
+    const open = update.where('digest', '=', digest).where('state', 'in', ['pending', 'approved']);
+    const { numUpdatedRows } = await open.executeTakeFirst().catch(this.hideLocation);
+    return numUpdatedRows > 0n || !(await this.get(id).catch(this.hideLocation));
+  }
+
   /** Uses up a request whose call has run. It is never `approved` on the way, so no other call can spend it. */
   async markUsed(id: string): Promise<void> {
     const update = this.store.database.updateTable('approvals').set({ state: 'used' });

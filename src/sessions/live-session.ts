@@ -48,6 +48,10 @@ interface LiveCheckOptions extends Pick<CheckOptions, 'judge' | 'failure'> {
   subjects?: readonly string[];
   /** The call is part of a history, so it is checked and recorded, but no approval is requested. */
   isPast?: boolean;
+  /** With `isPast`: whether the call ran, if the history shows that. */
+  past?: 'ran' | 'held';
+  /** The id of this call's approval, which a person has given through the application's own channel. */
+  approved?: string;
   /** Whether a refusal for a subject applies to this call too. By default, it does for `subjects`. */
   refusalApplies?: (subject: string) => boolean;
 }
@@ -260,7 +264,7 @@ export class LiveSession implements SharedSession<SessionChange> {
   private async decide(
     call: ToolCall,
     binding: ApprovalBinding,
-    { isPast, judge, failure, refusalApplies }: LiveCheckOptions,
+    { isPast, past: outcome, approved, judge, failure, refusalApplies }: LiveCheckOptions,
   ): Promise<{ decision: Decision; refusal?: Approval; scope?: ApprovalScope }> {
     const { digest, subjects } = binding;
     const { approvals } = this.service;
@@ -281,11 +285,12 @@ export class LiveSession implements SharedSession<SessionChange> {
     const isApproved = async (_call: ToolCall, { operations, rules }: ApprovalScope): Promise<boolean> => {
       scope = { operations: this.service.digest(operations), rules };
       if (await approvals.coversForSession({ ...binding, scope })) return true;
+      if (approved !== undefined && !isPast && (await approvals.spendAnswered(approved, digest))) return true;
       return isPast
         ? (await approvals.find(digest, isSubject, 'used')).length > 0
         : approvals.spend(digest, subjects);
     };
-    const past = isPast ? 'unknown' : undefined;
+    const past = isPast ? (outcome ?? 'unknown') : undefined;
     const decision = await this.session.checkAction(call, { judge, past, failure, isApproved });
     return { decision, scope };
   }
