@@ -3,6 +3,7 @@
 export { type ApprovalScope, approvedPartOf } from './approval-scope.ts';
 export type { ApprovalStore } from './approval-store.ts';
 export { grantApproval, spendApproval } from './approvals.ts';
+export { type ArgumentOrigin, argumentOriginsOf } from './argument-origins.ts';
 export type { CheckOptions } from './check-action.ts';
 export { REMOVED_LINK } from './check-output.ts';
 export { type Decision, failureDecision, type Verdict } from './decision.ts';
