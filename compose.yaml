@@ -49,9 +49,10 @@ services:
       MANTLET_TOKEN: ${MANTLET_TOKEN:?set it in .env}
       MANTLET_APPROVER_SECRET: ${MANTLET_APPROVER_SECRET:?set it in .env}
       MANTLET_UPSTREAM:
+    # command: [serve, --config, /policy/mantlet.yaml]
     volumes:
       - state:/data
-      # - ./mantlet.yaml:/data/mantlet.yaml:ro
+      # - ./policy:/policy:ro
     healthcheck:
       test:
         [

@@ -23,6 +23,7 @@ export const serveSettingsSchema = z
     unguarded: enumSchema('refuse', 'flag').describe('For history and tools that the gateway cannot see'),
     maxSessions: integerSchema(1, 1_000_000).describe('How many open sessions are kept in memory'),
     sessionMinutes: positive('minutes', 43_200).describe('How long a session may be idle'),
+    logFormat: enumSchema('text', 'json').describe('How the log on standard error is written'),
     ...shared,
   })
   .partial();
@@ -56,5 +57,5 @@ export const SERVE_DEFAULTS = {
 
 export const MCP_DEFAULTS = { stateless: false, ...SHARED_DEFAULTS };
 
-export type ServeSettings = typeof SERVE_DEFAULTS & { upstream?: string; keepDays?: number };
+export type ServeSettings = typeof SERVE_DEFAULTS & z.output<typeof serveSettingsSchema>;
 export type McpSettings = typeof MCP_DEFAULTS & { taintMinutes?: number; keepDays?: number };

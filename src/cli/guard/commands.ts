@@ -83,6 +83,10 @@ export function addLiveCommands(program: Command): void {
       )
       .option('--max-sessions <n>', 'open sessions to keep in memory (default: 1000)')
       .option('--session-minutes <n>', 'how long a session may be idle (default: 60)')
+      .option(
+        '--log-format <format>',
+        'text, or json for one object a line (default: text; json with --json)',
+      )
       .option('--thresholds <file>', "for the console's gate and evidence")
       .option('--evidence-key <file>', 'signs the evidence that the console exports')
       .option('--rpc-url <url>', "a chain's node, for the agents' pages (default: MANTLET_RPC_URL)")

@@ -13,6 +13,7 @@ const healthSchema = z.object({
   name: z.literal('mantlet'),
   version: z.string(),
   mode: z.string(),
+  policy: z.object({ isEditRejected: z.boolean() }).optional(),
   gateway: z.boolean(),
   unguarded: z.string().optional(),
 });
@@ -55,6 +56,11 @@ function* checkServer(base: string, hasAnswered: boolean, health: Health | undef
   if (!health) return;
   yield ok(`mantlet serve ${health.version} answers at ${base}, in ${health.mode} mode.`);
   if (health.mode === 'shadow') yield inShadowMode(base, 'Start it in balanced or strict mode.');
+  if (health.policy?.isEditRejected)
+    yield warning(
+      'It has rejected an edit of its policy file, and keeps the last good policy.',
+      "Correct the file. The server's log and its console have the error.",
+    );
   if (!health.gateway)
     yield note('It serves the API only, with no gateway.', 'Start it with --upstream URL.');
   else if (health.unguarded === 'flag')
