@@ -17,6 +17,8 @@ const nextLine = async ({ stdout }: Child): Promise<string> => String((await onc
 
 const mock = start(near('mock-model.mjs'));
 const direct = await nextLine(mock);
+const bareProxy = start(near('bare-proxy.mjs'), direct);
+const forwarded = await nextLine(bareProxy);
 const flags = `serve --port 0 --json --max-sessions 200 --upstream ${direct}`.split(' ');
 const gateway = start('--expose-gc', '--import', near('heap-probe.mjs'), CLI, ...flags);
 const guarded = `${JSON.parse(await nextLine(gateway)).url}/v1`;
@@ -115,10 +117,11 @@ async function memoryInWave(): Promise<number> {
 
 try {
   heading('The gateway, with ten tools and 1 KB of new results in each request');
-  reportAdded(
-    'Added to a step of a 20-step task',
-    await medians(1000, agent(guarded, 20), agent(direct, 20), 300),
-  );
+  const step = await medians(1000, agent(guarded, 20), agent(direct, 20), 300);
+  reportRatio('A step of a 20-step task / the direct call', step, 'ms', 2);
+  const bareStep = await medians(1000, agent(forwarded, 20), agent(direct, 20), 300);
+  reportRatio('The same through a proxy that only parses', bareStep, 'ms', 2);
+  reportAdded('Added to that step by the gateway', step);
   reportAdded('Added to a new conversation', await medians(1000, agent(guarded, 1), agent(direct, 1), 300));
   reportAdded('The same, streamed, to its first token', await firstTokens('total', 0));
   reportAdded("Added to a first token's passage", await firstTokens('passage', 5));
@@ -132,6 +135,7 @@ try {
   );
 } finally {
   mock.kill();
+  bareProxy.kill();
   gateway.kill();
   await once(gateway, 'close');
   rmSync(cwd, { recursive: true });

@@ -11,7 +11,7 @@ import { sum } from '../src/util/index.ts';
 import { guard } from './built-guard.ts';
 import { heading, percentile, report, reportRatio, timed } from './measure.ts';
 
-const WORKSPACE = '/work/project';
+const WORKSPACE = '/srv/project';
 const CALLS_COMPARED = 500;
 
 async function runStep(session: Session, step: TranscriptItem): Promise<void> {

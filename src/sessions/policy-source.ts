@@ -37,8 +37,8 @@ const POLL_MS = 1000;
 /** Changes whenever the file does, also when a link to it is replaced. */
 export function fileVersion(file: string): string {
   try {
-    const { ino, size, ctimeMs } = statSync(file);
-    return `${file} ${ino} ${size} ${ctimeMs}`;
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return stats ? `${file} ${stats.ino} ${stats.size} ${stats.ctimeMs}` : file;
   } catch {
     return file;
   }

@@ -15,7 +15,7 @@ const PLACEHOLDER_HOME = '/home/~';
  * Normalizes a path to use forward slashes, no `.` or `..`, `~` for the home folder
  * and `/c:` for a drive. It stays relative only if `cwd` is.
  *
- * @example resolvePath('../b/./c.txt', '/work/a') === '/work/b/c.txt'
+ * @example resolvePath('../b/./c.txt', '/srv/a') === '/srv/b/c.txt'
  */
 export function resolvePath(path: string, cwd: string, realPath?: RealPath): string {
   if (RESOLVED.test(path)) return path;
