@@ -45,6 +45,19 @@ const registeredTool = toolDefinitionSchema.extend({
 });
 const newSession = z.strictObject({ name, task: z.enum(['seen', 'unseen']), workspace }).partial();
 
+const callToCheck = z.strictObject({
+  id: name.optional(),
+  tool: name,
+  args: anyJson.optional(),
+  past: z
+    .enum(['ran', 'held'])
+    .optional()
+    .describe('For a call in an earlier history: whether it ran. No approval is requested or used'),
+  approved: name
+    .optional()
+    .describe("The id of this call's approval, which a person has given in your own application"),
+});
+
 const oneSession = { path: '/sessions/{id}', tags: ['Guard'], request: { params: idParameter } };
 
 const create = createRoute({
@@ -78,7 +91,7 @@ const checkAction = createRoute({
   summary: 'Check a tool call. Run it only on "allow"',
   request: {
     params: idParameter,
-    body: body(z.strictObject({ id: name.optional(), tool: name, args: anyJson.optional() })),
+    body: body(callToCheck),
   },
   responses: returns('The decision', decisionSchema),
 });
@@ -182,9 +195,11 @@ export function sessionRoutes(service: SessionService, limits: SessionLimits) {
     .openapi(checkAction, async (c) => {
       // The body is parsed again, so that a long integer is checked and approved as it was sent.
       const { args } = parseArguments(await c.req.text()) as { args?: unknown };
+      const { past, approved, ...call } = c.req.valid('json');
+      const options = { isPast: past !== undefined, past, approved };
       let decision = undefined as LiveDecision | undefined;
       const check = failedSteps.run(c.req.valid('param').id, async (session) => {
-        decision = await session.checkAction({ ...c.req.valid('json'), args });
+        decision = await session.checkAction({ ...call, args }, options);
       });
       await check.catch((error) => {
         // A held call does not run, so its verdict is valid even if the step could not be stored.
