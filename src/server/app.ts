@@ -56,7 +56,7 @@ function createApi(options: ServerOptions): OpenAPIHono {
     const { incoming, outgoing } = env as HttpBindings;
     const rawBody = await readRequestBody(incoming, settings.maxBody);
     // A file to replay is checked against the limits for files instead.
-    const excess = !req.path.endsWith('/replays') && tooManyValues(rawBody.toString());
+    const excess = !req.path.startsWith('/api/v1/replays') && tooManyValues(rawBody.toString());
     if (excess) throw new HttpError(413, 'request_too_large', `The request has ${excess}.`, 'Send less.');
     // Hono's adapter takes a body that has already been read from here.
     Object.assign(incoming, { rawBody });

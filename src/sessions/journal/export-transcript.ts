@@ -6,6 +6,7 @@ import type { JournalStore } from './journal-store.ts';
 /** Writes a stored session as an OpenAI chat, for `replay`. What that format cannot express goes under `mantlet`. */
 export async function exportTranscript(journal: JournalStore, session: SessionRecord): Promise<object> {
   const tools = new Map<string, ToolDefinition>();
+  const refusals = await journal.refusedApprovalIds(session.id);
   const latestCallIds = new Map<string | undefined, string>();
 
   function toMessages(event: RecordedEvent): object[] {
@@ -17,7 +18,9 @@ export async function exportTranscript(journal: JournalStore, session: SessionRe
         const { call_id: id, tool, args, ruling } = event;
         latestCallIds.set(tool, id);
         const call = { name: tool, arguments: typeof args === 'string' ? args : JSON.stringify(args) };
-        const mantlet = { verdict: ruling.verdict, rule: ruling.rule };
+        const { verdict, rule, consequence } = ruling;
+        const refused = refusals.includes(event.approval_id ?? '') || undefined;
+        const mantlet = { verdict, rule, consequence, refused };
         return [{ role: 'assistant', tool_calls: [{ id, type: 'function', function: call }], mantlet }];
       }
       case 'context': {

@@ -105,6 +105,14 @@ export class JournalStore {
     return (await query.limit(1).execute()).length > 0;
   }
 
+  /** The session's approvals that a person refused, including those that have expired since. */
+  async refusedApprovalIds(sessionId: string): Promise<string[]> {
+    const { database, bodyField } = this.store;
+    const refused = database.selectFrom('approvals').select('id').where('state', '=', 'refused');
+    const rows = await refused.where(bodyField('question', 'sessionId'), '=', sessionId).execute();
+    return rows.map(({ id }) => id);
+  }
+
   /** Lists the most recently active sessions first. `prefix` is an id or the start of one. */
   async sessions(
     filter: { prefix?: string; limit?: number; offset?: number } = {},
