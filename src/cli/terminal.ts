@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import picocolors from 'picocolors';
+import type { Log, LogLevel } from '../monitoring/index.ts';
 import { escapeInvisible, type Table } from '../util/index.ts';
 
 export const colors = picocolors.createColors(
@@ -18,19 +19,33 @@ export function print(...lines: string[]): Promise<void> {
   return write(`${lines.join('\n')}\n`);
 }
 
-/** Also escapes the control characters and line separators that `JSON.stringify` leaves raw. */
-export function printJson(value: unknown): Promise<void> {
+/** Escapes the control characters and line separators that `JSON.stringify` leaves raw. */
+export function printableJson(json: string): string {
   const asEscape = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return print(JSON.stringify(value).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, asEscape));
+  return json.replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, asEscape);
 }
 
-export function log(message: string): void {
-  process.stderr.write(`${printableText(message)}\n`);
+export function printJson(value: unknown): Promise<void> {
+  return print(printableJson(JSON.stringify(value)));
+}
+
+let structuredLog: Log | undefined;
+
+/** From now on, `log` and `reportProblem` write to `target` instead of standard error. */
+export function redirectLog(target: Log): void {
+  structuredLog = target;
+}
+
+/** The level and the fields show only in a server's JSON log. */
+export function log(message: string, level: LogLevel = 'warn', fields?: Parameters<Log>[2]): void {
+  if (structuredLog) structuredLog(message, level, fields);
+  else process.stderr.write(`${printableText(message)}\n`);
 }
 
 export function reportProblem(message: string): void {
-  process.stderr.write(`mantlet: ${message.split('\n').map(printableText).join('\n  ')}\n`);
+  if (structuredLog) structuredLog(message, 'error');
+  else process.stderr.write(`mantlet: ${message.split('\n').map(printableText).join('\n  ')}\n`);
 }
 
 /** Wraps plain text to the terminal's width, with every line indented. */

@@ -1,0 +1,9 @@
+// Metrics, spans and JSON logs. Their libraries are loaded only when a server starts them.
+
+export { describeFailure } from './describe-failure.ts';
+export { clock, report } from './events.ts';
+export { createJsonLog, type Log, type LogLevel } from './json-log.ts';
+export { type Monitor, startMonitor } from './monitor.ts';
+export { joinMonitoring } from './threads.ts';
+export { currentTrace, type TraceContext, withTrace } from './trace-context.ts';
+export { watchUpstreamCall } from './upstream-call.ts';
