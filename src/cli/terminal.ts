@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import picocolors from 'picocolors';
-import type { Log, LogLevel } from '../monitoring/index.ts';
+import type { Log, LogFields, LogLevel } from '../monitoring/index.ts';
 import { escapeInvisible, type Table } from '../util/index.ts';
 
 export const colors = picocolors.createColors(
@@ -38,7 +38,7 @@ export function redirectLog(target: Log): void {
 }
 
 /** The level and the fields show only in a server's JSON log. */
-export function log(message: string, level: LogLevel = 'warn', fields?: Parameters<Log>[2]): void {
+export function log(message: string, level: LogLevel = 'warn', fields?: LogFields): void {
   if (structuredLog) structuredLog(message, level, fields);
   else process.stderr.write(`${printableText(message)}\n`);
 }

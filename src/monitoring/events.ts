@@ -1,9 +1,10 @@
+import type { LogFields, LogLevel } from './json-log.ts';
 import { currentTrace, type TraceContext } from './trace-context.ts';
 
 // Events hold only values from fixed lists, numbers, and names that the operator chose. Whatever is added here can
 // reach a label, a span or a log.
 
-/** Milliseconds on a clock that all threads share, and that never goes back. */
+/** Milliseconds on a clock that all of a machine's processes share, and that never goes back. */
 export const clock = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 interface Timed {
@@ -49,14 +50,18 @@ type CountedEvent =
   | { type: 'span-export-error' }
   | { type: 'webhook'; outcome: 'delivered' | 'retried' | 'failed' };
 
-type MonitorEvent = CheckEvent | InspectionEvent | UpstreamEvent | CountedEvent;
+/** A worker's line for the server's log. */
+type LogEvent = { type: 'log'; message: string; level: LogLevel; fields?: LogFields };
 
-/** Plain data, so that it can be sent to another thread. */
-export type ReportedEvent = MonitorEvent & { endedAt: number; trace: TraceContext | undefined };
+type MonitorEvent = CheckEvent | InspectionEvent | UpstreamEvent | CountedEvent | LogEvent;
+
+/** Plain data, so that it can be sent to another process. */
+export type ReportedEvent = MonitorEvent & { endedAt: number; trace?: TraceContext };
 
 let listener: ((event: ReportedEvent) => void) | undefined;
 
-export function setListener(next: typeof listener): void {
+/** A server's monitor listens, and in each of its workers a function that sends the event there. */
+export function onEvent(next: (event: ReportedEvent) => void): void {
   listener = next;
 }
 

@@ -1,9 +1,8 @@
 // Metrics, spans and JSON logs. Their libraries are loaded only when a server starts them.
 
 export { describeFailure } from './describe-failure.ts';
-export { clock, report } from './events.ts';
-export { createJsonLog, type Log, type LogLevel } from './json-log.ts';
+export { clock, onEvent, type ReportedEvent, report } from './events.ts';
+export { createJsonLog, type Log, type LogFields, type LogLevel } from './json-log.ts';
 export { type Monitor, startMonitor } from './monitor.ts';
-export { joinMonitoring } from './threads.ts';
 export { currentTrace, type TraceContext, withTrace } from './trace-context.ts';
 export { watchUpstreamCall } from './upstream-call.ts';

@@ -1,5 +1,6 @@
 export type LogLevel = 'info' | 'warn' | 'error';
-export type Log = (message: string, level: LogLevel, fields?: Record<string, string | undefined>) => void;
+export type LogFields = Record<string, string | undefined>;
+export type Log = (message: string, level: LogLevel, fields?: LogFields) => void;
 
 /** Returns a log that gives `write` one line of JSON for each message. */
 export async function createJsonLog(write: (line: string) => void): Promise<Log> {

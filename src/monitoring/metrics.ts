@@ -102,7 +102,8 @@ export function createMetrics() {
       const outcome = event.isComplete ? `${String(event.status).charAt(0)}xx` : 'incomplete';
       upstream.observe({ outcome }, seconds);
     } else if (event.type === 'webhook') webhooks.inc({ outcome: event.outcome });
-    else (event.type === 'store-error' ? storeErrors : exportErrors).inc();
+    else if (event.type === 'store-error') storeErrors.inc();
+    else if (event.type === 'span-export-error') exportErrors.inc();
   }
 
   function render(state: ServerState): Promise<string> {

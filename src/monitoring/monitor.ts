@@ -1,10 +1,9 @@
 import type { Environment } from '../util/files/index.ts';
 import { withTimeout } from '../util/index.ts';
-import { clock, type ReportedEvent, setListener } from './events.ts';
+import { type CheckEvent, clock, onEvent, type ReportedEvent } from './events.ts';
 import type { Log } from './json-log.ts';
 import type { FinishedRequest, ServerState } from './metrics.ts';
 import { readOtlpProtocol } from './otel-settings.ts';
-import { listenToWorkers } from './threads.ts';
 import { parseTraceparent, type TraceContext } from './trace-context.ts';
 
 interface StartedRequest extends Pick<FinishedRequest, 'method' | 'route'> {
@@ -12,10 +11,12 @@ interface StartedRequest extends Pick<FinishedRequest, 'method' | 'route'> {
   needsSpan: boolean;
 }
 
-/** Turns the events of all of a server's threads into metrics, spans and log lines. */
+/** Turns the events of a server and its workers into metrics, spans and log lines. */
 export interface Monitor {
   /** The request's work must run inside `withTrace(trace, …)`. */
   startRequest(request: StartedRequest): { trace: TraceContext | undefined; end(status: number): void };
+  /** Takes an event from a worker. */
+  record(event: ReportedEvent): void;
   /** Prometheus text. */
   metrics(state: ServerState): Promise<string>;
   /** Exports the last spans. Never rejects, and gives up on a collector that does not answer. */
@@ -33,8 +34,8 @@ async function startSpansIfConfigured(environment: Environment, log: Log) {
   return (await import('./spans.ts')).startSpans(protocol, log);
 }
 
-function logHeldCall(event: ReportedEvent, log: Log): void {
-  if (event.type !== 'check' || !event.heldMessage) return;
+function logHeldCall(event: CheckEvent & ReportedEvent, log: Log): void {
+  if (!event.heldMessage) return;
   const { channel, verdict, shadowVerdict, rule, tool, approvalId, policyDigest, trace } = event;
   const fields = { channel, verdict, shadowVerdict, rule, tool, approvalId, policyDigest };
   const level = rule === 'guard.error' ? 'error' : shadowVerdict ? 'info' : 'warn';
@@ -47,12 +48,13 @@ export async function startMonitor(environment: Environment, log: Log): Promise<
   function record(event: ReportedEvent): void {
     metrics.record(event);
     spans?.record(event);
-    logHeldCall(event, log);
+    if (event.type === 'check') logHeldCall(event, log);
+    if (event.type === 'log') log(event.message, event.level, event.fields);
   }
-  setListener(record);
-  const workers = listenToWorkers(record);
+  onEvent(record);
 
   return {
+    record,
     startRequest({ method, route, traceparent, needsSpan }) {
       const startedAt = clock();
       const caller = parseTraceparent(traceparent);
@@ -65,13 +67,8 @@ export async function startMonitor(environment: Environment, log: Log): Promise<
         },
       };
     },
-    metrics(state) {
-      workers.catchUp();
-      return metrics.render(state);
-    },
+    metrics: metrics.render,
     async stop() {
-      workers.catchUp();
-      workers.close();
       await withTimeout(FLUSH_TIMEOUT_MS, () => spans?.flush()).catch(() =>
         log('The last spans could not be exported.', 'warn'),
       );

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 
-/** The span that the current work belongs to. It is plain data, so that it can be sent to another thread. */
+/** The span that the current work belongs to. It is plain data, so that it can be sent to another process. */
 export interface TraceContext {
   traceId: string;
   spanId: string;

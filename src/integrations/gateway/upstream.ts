@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import { watchUpstreamCall } from '../../monitoring/index.ts';
 import {
   BodyTooLargeError,
   HttpError,
@@ -79,14 +80,16 @@ export function createUpstream(baseUrl: string, timeoutSeconds: number) {
   ): Promise<UpstreamReply> => {
     const query = base.search && `${path.includes('?') ? '&' : '?'}${base.search.slice(1)}`;
     const length = body.length > 0 || method === 'POST' ? { 'content-length': body.length } : {};
-    const response = await sendRequest(base, {
-      method,
-      path: root + path + query,
-      headers: { ...forwardedHeaders(headers), 'accept-encoding': 'identity', ...length },
-      body,
-      signal,
-      idleTimeoutMs: timeoutSeconds * 1000,
-    }).catch(throwUnreachable);
+    const response = await watchUpstreamCall(base, method ?? 'GET', (trace) =>
+      sendRequest(base, {
+        method,
+        path: root + path + query,
+        headers: { ...forwardedHeaders(headers), 'accept-encoding': 'identity', ...length, ...trace },
+        body,
+        signal,
+        idleTimeoutMs: timeoutSeconds * 1000,
+      }),
+    ).catch(throwUnreachable);
     const status = response.statusCode ?? 502;
     return { status, headers: forwardedHeaders(response.headers), body: bodyOf(response) };
   };
