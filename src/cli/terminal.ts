@@ -37,6 +37,8 @@ export function redirectLog(target: Log): void {
   structuredLog = target;
 }
 
+export const isLogJson = (): boolean => structuredLog !== undefined;
+
 /** The level and the fields show only in a server's JSON log. */
 export function log(message: string, level: LogLevel = 'warn', fields?: LogFields): void {
   if (structuredLog) structuredLog(message, level, fields);
