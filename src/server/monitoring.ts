@@ -18,7 +18,7 @@ function routeOf(c: Context): string {
 }
 
 /** Times each request until its reply has ended, and runs it in the caller's trace. It must be the first middleware. */
-export function watchRequests(monitor: Monitor): MiddlewareHandler<{ Bindings: HttpBindings }> {
+export function monitorRequests(monitor: Monitor): MiddlewareHandler<{ Bindings: HttpBindings }> {
   return (c, next) => {
     const { incoming, outgoing } = c.env;
     const route = routeOf(c);

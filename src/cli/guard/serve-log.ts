@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { serveSettingsSchema } from '../../config/index.ts';
-import { createJsonLog, describeFailure, type Log } from '../../monitoring/index.ts';
+import { createJsonLog, errorForLog, type Log } from '../../monitoring/index.ts';
 import { readEnvironment, readYaml } from '../../util/files/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { log, printableJson, redirectLog } from '../terminal.ts';
@@ -67,7 +67,7 @@ export async function startServeLog(args: string[]): Promise<void> {
 
   // Node's own report is not JSON, and quotes the error's message.
   process.on('uncaughtException', (error) => {
-    log(`mantlet: The server failed: ${describeFailure(error)}`, 'error');
+    log(`mantlet: The server failed: ${errorForLog(error)}`, 'error');
     process.exit(EXIT.inconclusive);
   });
 }

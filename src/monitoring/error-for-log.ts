@@ -3,7 +3,7 @@ import { oneLineMessage, StorageError } from '../util/index.ts';
 const FRAME = /^ {4}at .*(?::\d+:\d+\)?|\(<anonymous>\))$/;
 
 /** Describes an error for the server's log, by its type and where it arose. Its message could quote content. */
-export function describeFailure(error: unknown): string {
+export function errorForLog(error: unknown): string {
   if (error instanceof StorageError) return oneLineMessage(error);
   if (!(error instanceof Error)) return `a thrown ${typeof error}`;
   const { name, message, stack = '', code } = error as NodeJS.ErrnoException;
