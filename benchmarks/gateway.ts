@@ -118,9 +118,9 @@ async function memoryInWave(): Promise<number> {
 try {
   heading('The gateway, with ten tools and 1 KB of new results in each request');
   const step = await medians(1000, agent(guarded, 20), agent(direct, 20), 300);
-  reportRatio('A step of a 20-step task / the direct call', step, 'ms', 2);
+  reportRatio('A step of a 20-step task / direct', step, 'ms', 2);
   const bareStep = await medians(1000, agent(forwarded, 20), agent(direct, 20), 300);
-  reportRatio('The same through a proxy that only parses', bareStep, 'ms', 2);
+  reportRatio('A proxy that only parses / direct', bareStep, 'ms', 2);
   reportAdded('Added to that step by the gateway', step);
   reportAdded('Added to a new conversation', await medians(1000, agent(guarded, 1), agent(direct, 1), 300));
   reportAdded('The same, streamed, to its first token', await firstTokens('total', 0));
