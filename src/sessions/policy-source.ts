@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CONFIG_FILE, loadPolicy } from '../config/index.ts';
 import type { Guard, Policy } from '../guard/index.ts';
+import type { LogLevel } from '../monitoring/index.ts';
 import { MantletError, oneLineMessage } from '../util/index.ts';
 
 /** Gives the guard for the policy that applies now. */
@@ -25,7 +26,7 @@ export interface PolicyFileOptions {
   /** Undefined if there is none yet. */
   findFile(): string | undefined;
   createGuard(policy: Policy, file: string | undefined): Guard;
-  log(message: string): void;
+  log(message: string, level: LogLevel): void;
 }
 
 /** An editor may write a file in several steps, and the first half of a policy can be a valid, weaker one. */
@@ -113,7 +114,10 @@ export class PolicyFile implements PolicySource {
     this.file = file;
     this.error = undefined;
     this.reloads.applied++;
-    this.options.log(`The policy in ${file} now applies, in ${guard.mode} mode (${guard.policyDigest}).`);
+    this.options.log(
+      `The policy in ${file} now applies, in ${guard.mode} mode (${guard.policyDigest}).`,
+      'info',
+    );
   }
 
   private reject(error: unknown): void {
@@ -121,6 +125,7 @@ export class PolicyFile implements PolicySource {
     this.reloads.rejected++;
     this.options.log(
       `The policy's edit was rejected, and the last good policy still applies (${this.guard.policyDigest}). ${this.error}`,
+      'error',
     );
   }
 }
