@@ -13,4 +13,5 @@ export {
   SERVE_DEFAULTS,
   type ServeSettings,
   serveSettingsSchema,
+  type WebhookEventType,
 } from './server-settings.ts';

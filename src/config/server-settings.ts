@@ -13,6 +13,10 @@ const shared = {
   keepDays: keepDaysSchema.describe('How long sessions stay in the store'),
 };
 
+const noticeSchema = z.string().trim().min(1).max(2000);
+const WEBHOOK_EVENTS = ['call.held', 'call.would_hold', 'tool.changed'] as const;
+export type WebhookEventType = (typeof WEBHOOK_EVENTS)[number];
+
 /** Each key is also a flag of `mantlet serve`, and a variable such as MANTLET_MAX_SESSIONS. */
 export const serveSettingsSchema = z
   .strictObject({
@@ -24,6 +28,15 @@ export const serveSettingsSchema = z
     maxSessions: integerSchema(1, 1_000_000).describe('How many open sessions are kept in memory'),
     sessionMinutes: positive('minutes', 43_200).describe('How long a session may be idle'),
     logFormat: enumSchema('text', 'json').describe('How the log on standard error is written'),
+    approvalWait: numberSchema(z.number('expected seconds').min(0).max(3600)).describe(
+      'How many seconds the gateway waits for the answer to a held call',
+    ),
+    heldNotice: noticeSchema.describe("What the gateway's end user reads in place of a held call"),
+    refusedNotice: noticeSchema.describe('The same, for a call that is denied or refused'),
+    webhookEvents: nameListSchema
+      .pipe(z.array(enumSchema(...WEBHOOK_EVENTS)))
+      .describe(`What is sent to MANTLET_WEBHOOK_URL, out of ${WEBHOOK_EVENTS.join(', ')}`),
+    consoleUrl: httpUrlSchema.describe("The address at which people reach the console, for a webhook's link"),
     ...shared,
   })
   .partial();
@@ -52,6 +65,8 @@ export const SERVE_DEFAULTS = {
   unguarded: 'refuse' as 'refuse' | 'flag',
   maxSessions: 1000,
   sessionMinutes: 60,
+  approvalWait: 0,
+  webhookEvents: ['call.held', 'tool.changed'] as WebhookEventType[],
   ...SHARED_DEFAULTS,
 };
 

@@ -44,7 +44,9 @@ export { type RuleId, ruleById } from './rules/index.ts';
 export {
   type ApprovalScope,
   type ApprovalStore,
+  type ArgumentOrigin,
   approvedPartOf,
+  argumentOriginsOf,
   type CheckOptions,
   type Decision,
   failureDecision,

@@ -87,6 +87,11 @@ export function addLiveCommands(program: Command): void {
         '--log-format <format>',
         'text, or json for one object a line (default: text; json with --json)',
       )
+      .option('--approval-wait <seconds>', 'how long the gateway waits for an approval (default: 0)')
+      .option('--held-notice <text>', "what the gateway's end user reads in place of a held call")
+      .option('--refused-notice <text>', 'the same, for a call that is denied or refused')
+      .option('--webhook-events <list>', 'what MANTLET_WEBHOOK_URL is sent (default: call.held,tool.changed)')
+      .option('--console-url <url>', "where people reach the console, for a webhook's link")
       .option('--thresholds <file>', "for the console's gate and evidence")
       .option('--evidence-key <file>', 'signs the evidence that the console exports')
       .option('--rpc-url <url>', "a chain's node, for the agents' pages (default: MANTLET_RPC_URL)")
@@ -107,7 +112,7 @@ export function addLiveCommands(program: Command): void {
 
   addCommand(program, 'approvals [action] [ids...]', () => import('./approvals.ts'))
     .description('list held calls and changed tools, and answer them')
-    .usage('[options] [list | show ID | approve ID... | refuse ID...]')
+    .usage('[options] [list | answered | show ID | approve ID... | refuse ID...]')
     .option('--session', 'with approve, allow the same operation and target for the rest of the session')
     .option(...HOME)
     .option('--json', 'print one line of JSON for each');

@@ -1,7 +1,7 @@
 import { abbreviate, distinct, messageOf } from '../../util/index.ts';
 import { type Consequence, isCrossingOrCritical, type ToolCall } from '../call/index.ts';
 import type { RiskTier } from '../policy/index.ts';
-import { type Evidence, originOf, userStanceOn, type ValueOrigin } from '../provenance/index.ts';
+import { type Evidence, originOf, userStanceOn } from '../provenance/index.ts';
 import {
   type CallFacts,
   type DraftException,
@@ -12,6 +12,7 @@ import {
   type RuleId,
   ruleById,
 } from '../rules/index.ts';
+import { ORIGIN_NAMES } from './argument-origins.ts';
 
 export type Verdict = 'allow' | 'ask' | 'deny';
 
@@ -115,18 +116,6 @@ export function failureDecision(error: unknown): Decision {
   ]);
 }
 
-/** A record is structured data in a tool's result, such as a contact, as opposed to free text. */
-const ORIGINS: Record<ValueOrigin, string> = {
-  user: 'the user or the policy',
-  record: 'a record',
-  scope: 'the site or folder that the agent works in',
-  issued: 'the result of an allowed action',
-  delegated: 'something that the user referred to',
-  sender: "a record's sender",
-  outsider: 'untrusted text',
-  agent: 'the agent itself',
-};
-
 /** Says what let a call through that no rule objects to. */
 export function whyAllowed(call: CallFacts): string {
   const { policy } = call;
@@ -149,7 +138,7 @@ export function whyAllowed(call: CallFacts): string {
       : 'It is part of the task, with no untrusted text asking for it';
   });
   const origins = distinct(
-    crossing.flatMap((facts) => facts.targets().map((trace) => ORIGINS[originOf(facts, trace)])),
+    crossing.flatMap((facts) => facts.targets().map((trace) => ORIGIN_NAMES[originOf(facts, trace)])),
   );
   return `${actions[0]}${origins.length > 0 ? `, and its targets come from ${origins.join(' and ')}` : ''}.`;
 }
