@@ -1,5 +1,6 @@
 // tsdown's own command prints a deprecation notice on Node 20, which this package still supports.
 import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { build } from 'tsdown';
 import { compileContract } from './compile-contract.mjs';
 import { licences } from './licences.mjs';
@@ -22,10 +23,13 @@ await build({
 // Loading these packages file by file would be a third of a short command's time. The API's router and the
 // models' providers come too, so that they share the command's zod. The library uses the installed ones.
 const SLOW_TO_LOAD = /^(?:zod|tldts|htmlparser2|@hono\/zod-openapi|@ai-sdk)(?:\/|$)/;
+const CONVENTIONS = '@opentelemetry/semantic-conventions';
 await build({
   ...common,
   entry: { program: 'src/cli/program.ts' },
   deps: { alwaysBundle: [SLOW_TO_LOAD], onlyBundle: false },
+  // Its CommonJS files use names that the bundler gives to its own functions, and then fail to load.
+  alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },
   plugins: [licences('cli.licences.txt')],
   dts: false,
   clean: false,

@@ -1,6 +1,7 @@
 import { createHmac, hash } from 'node:crypto';
 import { MAX_KEEP_DAYS } from '../config/index.ts';
 import type { Guard } from '../guard/index.ts';
+import type { LogLevel } from '../monitoring/index.ts';
 import type { SessionState, Store } from '../store/index.ts';
 import { distinct, oneLineMessage, withTimeout } from '../util/index.ts';
 import { Approvals } from './approvals.ts';
@@ -22,7 +23,7 @@ export interface SessionService {
   /** How long its sessions must be kept, if the user set that. */
   keepDays: number | undefined;
   /** Writes to the operator's log. The text may come from an attacker. */
-  log(message: string): void;
+  log(message: string, level?: LogLevel): void;
   /** A keyed hash, which cannot be used to guess a secret in the text. */
   digest(text: string): string;
   /** Waits until the pending events are stored, but not for a locked store: the journal keeps trying. */

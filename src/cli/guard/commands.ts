@@ -103,6 +103,10 @@ export function addLiveCommands(program: Command): void {
       .option('--json', 'print {"url"} once it listens'),
   );
 
+  program.hook('preSubcommand', async (_program, command) => {
+    if (command.name() === 'serve') await (await import('./serve-log.ts')).startServeLog(program.args);
+  });
+
   addCommand(program, 'console', () => import('./console.ts'))
     .description("print a link that signs you in to a server's console for a day")
     .option('--url <url>', "the server (default: the host and port of serve's settings)")

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { loadConfig, SERVE_DEFAULTS, serveSettingsSchema } from '../../config/index.ts';
+import type { LogLevel } from '../../monitoring/index.ts';
 import {
   openSessionService,
   type PolicySource,
@@ -36,7 +37,7 @@ export async function readServeSettings(flags: WorkingFolderFlags, environment: 
   return { ...SERVE_DEFAULTS, ...(await readSection('serve', serveSettingsSchema, flags, environment)) };
 }
 
-export const logAsMantlet = (message: string): void => log(`mantlet: ${message}`);
+export const logAsMantlet = (message: string, level?: LogLevel): void => log(`mantlet: ${message}`, level);
 
 export function sessionServiceFor(
   policy: PolicySource,

@@ -88,7 +88,10 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   async recordUnseen(what: string | undefined): Promise<void> {
     if (what === undefined || this.recordedUnseen.has(what)) return;
     this.recordedUnseen.add(what);
-    this.service.log(`Not guarded: ${what}.`);
+    // `what` has names that the client or the upstream chose, which may carry content.
+    this.service.log(
+      'Not guarded: a part of a conversation that the gateway cannot see. Its stored session names it.',
+    );
     await this.session.recordUnseen(`the conversation has ${what}`);
   }
 
