@@ -4,6 +4,8 @@ export interface SessionLimits {
   maxSessions: number;
   /** A session that is not used for this long ends. */
   sessionMinutes: number;
+  /** The most new text that this process inspects for one request. Without it, the process takes on any work. */
+  maxStepSize?: number;
 }
 
 /** The limit for all sessions together. The guard keeps several forms of each text, so this is about a gigabyte. */

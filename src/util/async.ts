@@ -34,6 +34,19 @@ export function createSerialQueue(): <Result>(task: () => Result | Promise<Resul
   };
 }
 
+/** Like `createSerialQueue`, with a queue for each key that has tasks. */
+export function createKeyedQueue(): <Result>(key: string, task: () => Promise<Result>) => Promise<Result> {
+  const queues = new Map<string, Promise<unknown>>();
+  return (key, task) => {
+    const result = (queues.get(key) ?? Promise.resolve()).then(task);
+    const last: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => queues.get(key) === last && queues.delete(key));
+    queues.set(key, last);
+    return result;
+  };
+}
+
 /**
  * Runs `work` on each item, at most `limit()` at a time. It starts no more after a failure or once `isOver()` is true,
  * and always waits for those that it has started.

@@ -1,19 +1,12 @@
-import { type Expression, type Kysely, sql } from 'kysely';
-import type { Store, Tables } from '../../store/index.ts';
-import { chunked } from '../../util/index.ts';
+import { type Expression, sql } from 'kysely';
+import type { Store } from '../../store/index.ts';
 import type { Redactor } from '../../util/secrets/index.ts';
 import type { HeldCall } from '../approvals.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
 import type { SessionRecord } from '../session-header.ts';
+import { appendEvents, type PendingEvent, type SessionEvents } from './append-events.ts';
 import { eventFromJson, eventToJson } from './event-json.ts';
-
-export interface PendingEvent {
-  event: RecordedEvent;
-  /** Lets `hasDigest` find the event in any session. */
-  digest?: string;
-  /** An earlier attempt may have stored the event, so `append` looks for it first. */
-  isRetry?: boolean;
-}
+import { deleteStrayParts, LARGE, PART, readBody, storeParts } from './large-events.ts';
 
 /** One session's events on their way to the store. */
 export interface JournalBuffer {
@@ -38,45 +31,15 @@ interface EventFilter {
   limit?: number;
 }
 
-const ROWS_PER_INSERT = 16;
-
-async function isStored(
-  database: Kysely<Tables>,
-  sessionId: string,
-  { event, digest = '' }: PendingEvent,
-): Promise<boolean> {
-  const query = database.selectFrom('entries').select(['session_id', 'body']).where('digest', '=', digest);
-  const { at } = eventToJson(event);
-  return (await query.execute()).some(
-    (row) => row.session_id === sessionId && JSON.parse(row.body).at === at,
-  );
-}
-
 /** The stored sessions and their events. An event's position grows across all sessions. */
 export class JournalStore {
+  /** How many transactions of `append` have ended, which shows that a long write is not stuck. */
+  commits = 0;
+
   constructor(private readonly store: Store) {}
 
-  /** Writers take turns. Otherwise a reader who follows the positions could skip one that is not yet committed. */
-  append(batch: { session: SessionRecord; events: PendingEvent[] }[]): Promise<void> {
-    return this.store.exclusiveTransaction('journal', async (transaction) => {
-      for (const { session, events } of batch) {
-        const sessionRow = { active_at: session.activeAt, body: JSON.stringify(session) };
-        await transaction
-          .insertInto('sessions')
-          .values({ id: session.id, ...sessionRow })
-          .onConflict((conflict) => conflict.column('id').doUpdateSet(sessionRow))
-          .execute();
-        const rows = [];
-        for (const pending of events) {
-          if (pending.isRetry && (await isStored(transaction, session.id, pending))) continue;
-          const json = eventToJson(pending.event);
-          const { digest = null } = pending;
-          rows.push({ session_id: session.id, type: json.type, digest, body: JSON.stringify(json) });
-        }
-        for (const chunk of chunked(rows, ROWS_PER_INSERT))
-          await transaction.insertInto('entries').values(chunk).execute();
-      }
-    });
+  append(batch: SessionEvents[]): Promise<void> {
+    return appendEvents(this.store, batch, () => this.commits++);
   }
 
   async events(filter: EventFilter): Promise<StoredEvent[]> {
@@ -86,18 +49,20 @@ export class JournalStore {
       .selectFrom('entries')
       .selectAll()
       .where('id', '>', filter.after ?? 0);
+    query = filter.callsOnly ? query.where('type', '=', 'call') : query.where('type', '!=', PART);
     if (filter.before !== undefined) query = query.where('id', '<', filter.before);
     if (filter.live) query = query.where(bodyField('isPast'), 'is', null);
     if (filter.held) query = query.where(verdict, '!=', 'allow');
     if (filter.sessionId !== undefined) query = query.where('session_id', '=', filter.sessionId);
-    if (filter.callsOnly) query = query.where('type', '=', 'call');
     if (filter.limit !== undefined) query = query.limit(filter.limit);
     const rows = await query.orderBy('id', filter.newestFirst ? 'desc' : 'asc').execute();
-    return rows.map((row) => ({
-      position: row.id,
-      sessionId: row.session_id,
-      event: eventFromJson(JSON.parse(row.body)),
-    }));
+    const events: StoredEvent[] = [];
+    for (const row of rows) {
+      const body = row.type === LARGE ? await readBody(database, row) : row.body;
+      if (body === undefined) continue;
+      events.push({ position: row.id, sessionId: row.session_id, event: eventFromJson(JSON.parse(body)) });
+    }
+    return events;
   }
 
   async hasDigest(digest: string): Promise<boolean> {
@@ -125,38 +90,53 @@ export class JournalStore {
   }
 
   /** Changes the session's events between the two positions of each range. */
-  rewriteEvents(
+  async rewriteEvents(
     sessionId: string,
     ranges: { after: number; before: number }[],
     change: (event: RecordedEvent) => RecordedEvent,
   ): Promise<void> {
+    const { database, eraseOldRows } = this.store;
     const conditions = ranges.map(
-      ({ after, before }) => sql<boolean>`session_id = ${sessionId} AND id > ${after} AND id < ${before}`,
+      ({ after, before }) =>
+        sql<boolean>`session_id = ${sessionId} AND id > ${after} AND id < ${before} AND type != ${PART}`,
     );
-    return this.rewrite('entries', conditions, (body) =>
-      eventToJson(change(eventFromJson(JSON.parse(body)))),
-    );
+    let hasOldParts = false;
+    const isChanged = await this.rewrite('entries', conditions, async (stored) => {
+      const { type } = stored;
+      const body = type === LARGE ? await readBody(database, stored) : stored.body;
+      if (body === undefined) return stored.body;
+      const json = eventToJson(change(eventFromJson(JSON.parse(body))));
+      const changed = JSON.stringify(json);
+      if (changed === body) return stored.body;
+      if (type !== LARGE) return changed;
+      hasOldParts = true;
+      return storeParts(database, sessionId, json, changed);
+    });
+    if (hasOldParts) await deleteStrayParts(database, sessionId);
+    if (isChanged) await eraseOldRows?.();
   }
 
   /** Changes the held call that each of these approvals shows. */
-  rewriteApprovals(ids: string[], change: (call: HeldCall) => HeldCall): Promise<void> {
+  async rewriteApprovals(ids: string[], change: (call: HeldCall) => HeldCall): Promise<void> {
     const conditions = ids.map((id) => sql<boolean>`id = ${id}`);
-    return this.rewrite('approvals', conditions, (body) => {
+    const isChanged = await this.rewrite('approvals', conditions, ({ body }) => {
       const stored = JSON.parse(body);
-      return { ...stored, question: change(stored.question) };
+      return JSON.stringify({ ...stored, question: change(stored.question) });
     });
+    if (isChanged) await this.store.eraseOldRows?.();
   }
 
+  /** `change` gives a row's new body. Returns whether any differed. */
   private async rewrite(
     table: 'entries' | 'approvals',
     conditions: Expression<boolean>[],
-    change: (body: string) => object,
-  ): Promise<void> {
-    const { database, eraseOldRows } = this.store;
+    change: (row: { id: number | string; type?: string; body: string }) => string | Promise<string>,
+  ): Promise<boolean> {
+    const { database } = this.store;
     let isChanged = false;
     for (const condition of conditions) {
-      for (const row of await database.selectFrom(table).select(['id', 'body']).where(condition).execute()) {
-        const body = JSON.stringify(change(row.body));
+      for (const row of await database.selectFrom(table).selectAll().where(condition).execute()) {
+        const body = await change(row);
         if (body === row.body) continue;
         isChanged = true;
         const isRow = sql<boolean>`id = ${row.id}`;
@@ -165,6 +145,6 @@ export class JournalStore {
         if ((await update.executeTakeFirst()).numUpdatedRows === 0n) conditions.push(isRow);
       }
     }
-    if (isChanged) await eraseOldRows?.();
+    return isChanged;
   }
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { oneLineMessage, plural, sum, UnavailableError } from '../../util/index.ts';
+import { oneLineMessage, plural, sum, UnavailableError, withTimeout } from '../../util/index.ts';
 
-import type { JournalBuffer, JournalStore, PendingEvent } from './journal-store.ts';
+import type { PendingEvent } from './append-events.ts';
+import type { JournalBuffer, JournalStore } from './journal-store.ts';
 import { LateSecrets } from './late-secrets.ts';
 import { redactEvent } from './redact-event.ts';
 
@@ -54,6 +55,15 @@ export class JournalWriter {
     });
     this.latestAttempt = this.nextAttempt;
     return this.nextAttempt;
+  }
+
+  /** Waits for `write`, but gives up once nothing has been stored for `timeoutMs`. It never rejects. */
+  async writeUnlessStuck(timeoutMs: number): Promise<void> {
+    const written = this.write().then(() => true);
+    for (let commits = -1; commits !== this.store.commits; ) {
+      commits = this.store.commits;
+      if (await withTimeout(timeoutMs, () => written).catch(() => false)) return;
+    }
   }
 
   /** For the end of the process: tries until everything is stored, or warns of what is lost. It never rejects. */

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { DEFAULT_KEEP_DAYS } from '../../config/index.ts';
-import type { Store, Tables } from '../../store/index.ts';
+import { deleteInBatches, type Store, type Tables } from '../../store/index.ts';
 import { chunked } from '../../util/index.ts';
 import type { Channel, SessionRecord } from '../session-header.ts';
 
@@ -27,10 +27,13 @@ function isTooOld(session: SessionRecord, retention: Retention): boolean {
 }
 
 export async function deleteSessions(
-  { exclusiveTransaction, bodyField }: Store,
+  { database, exclusiveTransaction, bodyField }: Store,
   ids: string[],
 ): Promise<void> {
-  for (const batch of chunked(ids, BATCH_SIZE))
+  for (const batch of chunked(ids, BATCH_SIZE)) {
+    const isInBatch = sql<boolean>`session_id IN (${sql.join(batch)})`;
+    // A session that has lost some events is still listed, so a deletion that was cut short is finished later.
+    await deleteInBatches(database, { table: 'entries', key: 'id' }, isInBatch);
     await exclusiveTransaction('journal', async (transaction) => {
       await transaction.deleteFrom('entries').where('session_id', 'in', batch).execute();
       await transaction.deleteFrom('sessions').where('id', 'in', batch).execute();
@@ -40,6 +43,7 @@ export async function deleteSessions(
         .where('expires_at', '<', Date.now())
         .execute();
     });
+  }
 }
 
 /** Records a longer setting on a session that was stored before it was made, where other processes will see it. */

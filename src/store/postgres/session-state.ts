@@ -18,7 +18,7 @@ export class PostgresSessionState extends SessionState {
     this.steps = server.database(server.pool());
   }
 
-  step({ key, minutes, appliedCount, run }: StepRequest): Promise<StepOutcome> {
+  step({ key, minutes, appliedCount, checkSize, run }: StepRequest): Promise<StepOutcome> {
     return this.steps.transaction().execute(async (transaction) => {
       // A machine that vanishes in the middle of a step must not keep the session locked for long.
       await sql`SET LOCAL idle_in_transaction_session_timeout = '2min'`.execute(transaction);
@@ -29,7 +29,7 @@ export class PostgresSessionState extends SessionState {
       if (!session) return 'not-open';
       const { id, heading } = session;
       const applied = appliedCount(id);
-      const changes = await this.readChanges(transaction, id, applied);
+      const changes = await this.readChanges(transaction, id, { from: applied, checkSize });
       const change = await run(this.cipher.decrypt(id, heading), changes);
       if (change !== undefined) await this.insertChange(transaction, id, applied + changes.length, change);
       return 'stored';

@@ -13,7 +13,8 @@ import type Database from 'libsql';
 import { explainStorageError } from '../../util/index.ts';
 import { isBusy } from './locks.ts';
 
-const RETRY_INTERVAL_MS = 10;
+/** Mantlet's own writers pause between short transactions, so the first attempts come quickly. */
+const retryDelayMs = (attempts: number): number => (attempts < 100 ? 1 : 10);
 const WRITES = /^(?:insert|update|delete)/i;
 
 /** SQLite's own wait for a lock would block the only thread, so this sleeps between attempts instead. */
@@ -21,7 +22,8 @@ export async function whenUnlocked<Result>(
   timeoutMs: number,
   attempt: () => Result | Promise<Result>,
 ): Promise<Result> {
-  for (const deadline = Date.now() + timeoutMs; ; await sleep(RETRY_INTERVAL_MS)) {
+  const deadline = Date.now() + timeoutMs;
+  for (let attempts = 0; ; await sleep(retryDelayMs(attempts++))) {
     try {
       return await attempt();
     } catch (error) {

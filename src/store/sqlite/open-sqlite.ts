@@ -16,6 +16,8 @@ const LONG_LOCK_TIMEOUT_MS = 300_000;
 /** The write-ahead log keeps old versions of rows until it is truncated, which a reader can delay. */
 async function truncateLog(database: Kysely<Tables>): Promise<void> {
   for (const deadline = Date.now() + LOCK_TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
+    // TRUNCATE keeps writers out while it copies, so this copies first.
+    await sql`PRAGMA wal_checkpoint(PASSIVE)`.execute(database);
     const { rows } = await sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`.execute(database);
     if (!rows[0]?.busy) return;
   }

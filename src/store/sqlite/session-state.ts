@@ -1,9 +1,18 @@
+import { randomUUID } from 'node:crypto';
 import { open } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { type Expression, type RawBuilder, sql } from 'kysely';
 import type { Cipher } from '../cipher.ts';
 import type { Migrations } from '../migrations/migrate.ts';
-import { SessionState, type StepOutcome, type StepRequest } from '../session-state.ts';
+import {
+  partsReference,
+  readPartsReference,
+  SessionState,
+  type SizeCheck,
+  type StepOutcome,
+  type StepRequest,
+} from '../session-state.ts';
+import { deleteInBatches, fromParts, letOthersWrite, PART_LENGTH, toParts } from '../short-writes.ts';
 import { LOCK_TIMEOUT_MS } from './connect.ts';
 import type { SqliteFile } from './dialect.ts';
 import { isBusy } from './locks.ts';
@@ -29,6 +38,9 @@ type OpenSession = { id: string; heading: string; changes: number };
 const LEASE_MS = 4000;
 const LEASE_RETRY_MS = 3;
 
+/** Begins the id and the key of a session that has ended, until its changes are deleted. */
+const ENDED = 'ended ';
+
 /** A lease from the future counts as over too, since it means that the clock was set back. */
 const isLeaseOver = () => sql<boolean>`abs(${Date.now()} - leased_at) > ${LEASE_MS}`;
 
@@ -43,22 +55,39 @@ export class SqliteSessionState extends SessionState {
     super(file.database(LOCK_TIMEOUT_MS), cipher);
   }
 
-  async step({ key, minutes, appliedCount, run }: StepRequest): Promise<StepOutcome> {
+  async step({ key, minutes, appliedCount, checkSize, run }: StepRequest): Promise<StepOutcome> {
     const session = await this.takeLease(key);
     if (!session) return 'not-open';
     const { id } = session;
     const applied = appliedCount(id);
     const renewal = setInterval(() => this.setLease(id, Date.now()), LEASE_MS / 4);
     try {
-      const changes = await this.readChanges(this.database, id, applied, session.changes - applied);
+      const range = { from: applied, count: session.changes - applied, checkSize };
+      const changes = await this.withParts(await this.readChanges(this.database, id, range), checkSize);
       const change = await run(this.cipher.decrypt(id, session.heading), changes);
-      const position = await this.finishStep(id, change, minutes);
-      return position === undefined ? 'ended' : position === session.changes ? 'stored' : 'overtaken';
+      const position = await this.finishStep(id, change && (await this.storeParts(id, change)), minutes);
+      if (position !== undefined) return position === session.changes ? 'stored' : 'overtaken';
+      await this.deleteChanges(id);
+      return 'ended';
     } catch (error) {
       void this.setLease(id, 0);
       throw error;
     } finally {
       clearInterval(renewal);
+    }
+  }
+
+  override async closeSession(id: string): Promise<void> {
+    await super.closeSession(id);
+    await this.deleteEnded(id);
+  }
+
+  override async deleteExpired(): Promise<void> {
+    await super.deleteExpired();
+    const ended = this.database.selectFrom('open_sessions').select('id').where('id', 'like', `${ENDED}%`);
+    for (const { id } of await ended.execute()) {
+      await this.deleteEnded(id.slice(ENDED.length));
+      await setImmediate();
     }
   }
 
@@ -76,8 +105,57 @@ export class SqliteSessionState extends SessionState {
     return sql`key IN (SELECT value FROM json_each(${JSON.stringify(keys)}))`;
   }
 
-  protected override deleteExpiredSessions() {
-    return super.deleteExpiredSessions().where(isLeaseOver());
+  protected override hasExpired(): Expression<boolean> {
+    return sql`${super.hasExpired()} AND ${isLeaseOver()}`;
+  }
+
+  /** Only renames them, since deleting a row deletes all its changes in one transaction. */
+  protected override async endSessions(condition: Expression<boolean>): Promise<void> {
+    const name = sql<string>`${ENDED} || id`;
+    const update = this.database.updateTable('open_sessions').set({ id: name, key: name, expires_at: 0 });
+    await update.where(condition).where('id', 'not like', `${ENDED}%`).execute();
+  }
+
+  private async deleteEnded(id: string): Promise<void> {
+    await this.deleteChanges(id);
+    await this.database.deleteFrom('open_sessions').where('id', '=', `${ENDED}${id}`).execute();
+  }
+
+  /** Deletes the parts too, whose names are the id, a space and more. */
+  private deleteChanges(id: string): Promise<void> {
+    const isOwn = sql<boolean>`session_id >= ${id} AND session_id < ${`${id}!`}`;
+    return deleteInBatches(this.database, { table: 'session_changes', key: 'rowid' }, isOwn);
+  }
+
+  /** Returns a short change as it is, and otherwise a reference to its parts. */
+  private async storeParts(id: string, change: string): Promise<string> {
+    if (change.length <= PART_LENGTH) return change;
+    const name = `${id} ${randomUUID()}`;
+    let position = 0;
+    try {
+      for (const part of toParts(change)) {
+        await this.insertChange(this.database, name, position++, part);
+        await letOthersWrite();
+      }
+    } catch (error) {
+      // They may be what has filled the disk.
+      await this.deleteChanges(name).catch(() => {});
+      throw error;
+    }
+    return partsReference(name, change);
+  }
+
+  private async withParts(changes: string[], checkSize?: SizeCheck): Promise<string[]> {
+    let bytes = 0;
+    for (const [index, change] of changes.entries()) {
+      const parts = readPartsReference(change);
+      if (!parts) continue;
+      bytes += parts.count * PART_LENGTH;
+      checkSize?.(bytes);
+      const range = { from: 0, count: parts.count };
+      changes[index] = fromParts(await this.readChanges(this.database, parts.name, range));
+    }
+    return changes;
   }
 
   /** Waits for another process's step. Returns undefined if no session is open under `key`. */

@@ -9,7 +9,7 @@ export class IdleTimeoutError extends Error {}
 export class BodyTooLargeError extends Error {}
 
 interface HttpRequestOptions extends Omit<RequestOptions, 'timeout'> {
-  body?: string | Buffer;
+  body?: string | Buffer | Buffer[];
   /** How long the server may send nothing, before or during its response. Then it is an `IdleTimeoutError`. */
   idleTimeoutMs?: number;
 }
@@ -35,7 +35,8 @@ export function sendRequest(
         (response ?? request).destroy(new IdleTimeoutError(`no data for ${idleTimeoutMs / 1000} s`)),
       );
     }
-    request.end(body);
+    if (Array.isArray(body)) for (const chunk of body) request.write(chunk);
+    request.end(Array.isArray(body) ? undefined : body);
   });
 }
 

@@ -3,4 +3,4 @@
 export { BodyTooLargeError, IdleTimeoutError, limitBody, readResponseBody, sendRequest } from './client.ts';
 export { decompressBody } from './decompress.ts';
 export { HttpError } from './http-error.ts';
-export { readRequestBody } from './request-body.ts';
+export { readRequestBody, readRequestChunks, setDecompressedBody } from './request-body.ts';
