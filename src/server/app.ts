@@ -6,6 +6,7 @@ import { HTTPException } from 'hono/http-exception';
 import manifest from '../../package.json' with { type: 'json' };
 import type { ServeSettings } from '../config/index.ts';
 import { createGateway } from '../integrations/gateway/index.ts';
+import { errorForLog, type Monitor } from '../monitoring/index.ts';
 import type { SessionService } from '../sessions/index.ts';
 import { pingStore, type Store } from '../store/index.ts';
 import { tooManyValues } from '../util/files/index.ts';
@@ -22,6 +23,7 @@ import { approvalRoutes } from './guard/approvals.ts';
 import { recordRoutes } from './guard/records.ts';
 import { replayRoutes } from './guard/replays.ts';
 import { sessionRoutes } from './guard/sessions.ts';
+import { metricsRoute, monitorRequests } from './monitoring.ts';
 import { type BenchRouteOptions, createRouter } from './router.ts';
 
 type App = Hono<{ Bindings: HttpBindings }>;
@@ -33,6 +35,8 @@ interface ServerOptions extends BenchRouteOptions, Pick<AgentRouteOptions, 'regi
   token: string | undefined;
   /** The gateway uses each request's own model as the judge. */
   isAgentJudge?: boolean;
+  /** A worker has none, and sends its events to the server's. */
+  monitor?: Monitor;
 }
 
 const { version } = manifest;
@@ -83,13 +87,20 @@ function toRefusal(error: Error, log: SessionService['log']): HttpError {
     return new HttpError(status, 'invalid_request', `${error.message}.`, 'Send application/json.');
   }
   const refusal = HttpError.from(error);
-  if (refusal.status === 503) log(oneLineMessage(error));
-  if (refusal.status === 500) log(`A request failed: ${error.stack}`);
+  if (refusal.status === 503) log(oneLineMessage(error), 'error');
+  if (refusal.status === 500) log(`A request failed: ${errorForLog(error)}`, 'error');
   return refusal;
 }
 
-function baseApp(settings: ServeSettings, store: Store, log: SessionService['log'], hint: string): App {
+function baseApp(
+  settings: ServeSettings,
+  store: Store,
+  log: SessionService['log'],
+  hint: string,
+  monitor?: Monitor,
+): App {
   const app: App = new Hono();
+  if (monitor) app.use(monitorRequests(monitor));
   app.use(sameSiteOnly(settings));
   app.get('/readyz', async (c) => {
     await pingStore(store);
@@ -117,16 +128,17 @@ function checkToken({ settings: { host }, token, approverSecret }: ServerOptions
 
 export function createApp(options: ServerOptions): App {
   checkToken(options);
-  const { service, settings, store, token, registry, isAgentJudge, home } = options;
+  const { service, settings, store, token, registry, isAgentJudge, home, monitor } = options;
   const { upstream, unguarded } = settings;
   const hint = 'The gateway is under /v1, and /api/v1/openapi.json lists the API.';
-  const app = baseApp(settings, store, service.log, hint);
+  const app = baseApp(settings, store, service.log, hint, monitor);
   app.use((_c, next) => service.policy.refresh().then(next));
   app.get('/healthz', (c) => {
     const { mode, policyDigest } = service.guard;
     const policy = { digest: policyDigest, isEditRejected: service.policy.error !== undefined };
     return c.json({ ...HEALTH, mode, policy, gateway: upstream !== undefined, unguarded });
   });
+  if (monitor) app.get('/metrics', needsToken(token, { asBearer: true }), metricsRoute(monitor, service));
   app.route('/api/v1', createApi(options));
 
   const gateway =

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { report } from '../monitoring/index.ts';
 import { StorageError } from '../util/index.ts';
 
 const ALGORITHM = 'aes-256-gcm';
@@ -31,6 +32,7 @@ export function createCipher(secret: string): Cipher {
         decipher.setAAD(Buffer.from(label)).setAuthTag(tag);
         return Buffer.concat([decipher.update(body), decipher.final()]).toString();
       } catch (cause) {
+        report({ type: 'store-error' });
         throw new StorageError('A row in the database was encrypted with another secret, or was changed.', {
           hint: 'Give every process that shares the database the same MANTLET_SECRET, or set it for none of them.',
           cause,

@@ -24,10 +24,11 @@ import { EXIT } from '../exit-codes.ts';
 import { readThresholds } from '../gate/gate-runs.ts';
 import { downloadOptionsOf, readRunSettings } from '../settings.ts';
 import { waitForStopSignal } from '../stop-signal.ts';
-import { log, PROGRAM, printJson } from '../terminal.ts';
+import { isLogJson, log, PROGRAM, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { AGENT_JUDGE, type GuardFlags, policyFromFlags } from './guard-from-flags.ts';
 import { readServeSettings, sessionServiceFor } from './live-setup.ts';
+import { exitSoon, startServeMonitor } from './serve-monitor.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   public?: boolean;
@@ -64,7 +65,7 @@ async function servePublic(flags: Flags, context: ServeContext): Promise<Serving
 
 /** The link can approve calls, so it is never written to a log. */
 function consoleLines(url: string, secret: string, flags: Flags): string[] {
-  if (process.stderr.isTTY)
+  if (process.stderr.isTTY && !isLogJson())
     return [
       `  Console   ${consoleLink(url, secret)}`,
       '            This link can approve calls for a day, so keep it from your agents.',
@@ -89,8 +90,10 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const service = await sessionServiceFor(policy, context, flags.keepAll ? undefined : retention);
   const runs = new BackgroundRuns({ store, home, environment, log });
   const project = await readRunSettings([], { config: flags.config }, environment);
+  const monitor = await startServeMonitor(environment);
   const app = createApp({
     ...context,
+    monitor,
     service,
     isAgentJudge,
     token,
@@ -123,6 +126,7 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
       await close();
       await runs.stopAll();
       await service.journal.flush();
+      await monitor.stop();
     },
   };
 }
@@ -140,10 +144,10 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
     ]);
     if (flags.json) await printJson({ url });
-    else for (const line of banner) log(line);
+    else for (const line of banner) log(line, 'info');
     await stopped;
     process.stdin.destroy();
     await close();
     return EXIT.done;
-  });
+  }).finally(exitSoon);
 }

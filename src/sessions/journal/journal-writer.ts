@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { oneLineMessage, plural, sum, UnavailableError, withTimeout } from '../../util/index.ts';
+import { errorForLog } from '../../monitoring/index.ts';
+import { plural, sum, UnavailableError, withTimeout } from '../../util/index.ts';
 
 import type { PendingEvent } from './append-events.ts';
 import type { JournalBuffer, JournalStore } from './journal-store.ts';
@@ -86,9 +87,7 @@ export class JournalWriter {
       return true;
     } catch (error) {
       if (this.consecutiveFailures++ === 0)
-        this.warn(
-          `Some decisions could not be stored yet, and will be tried again: ${oneLineMessage(error)}`,
-        );
+        this.warn(`Some decisions could not be stored yet, and will be tried again: ${errorForLog(error)}`);
       clearTimeout(this.timer);
       const delay = Math.min(WRITE_DELAY_MS * 2 ** this.consecutiveFailures, MAX_RETRY_DELAY_MS);
       // Only `flush` may keep the process alive.

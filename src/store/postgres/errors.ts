@@ -1,3 +1,4 @@
+import { report } from '../../monitoring/index.ts';
 import { messageOf, StorageError } from '../../util/index.ts';
 
 /** The server cannot be reached at the moment, and may be back soon. */
@@ -19,6 +20,7 @@ const HINTS: [codes: RegExp, hint: string][] = [
 ];
 
 export function toStorageError(cause: unknown, location: string): StorageError {
+  report({ type: 'store-error' });
   const { code = '' } = Object(cause) as { code?: string };
   // For a host name with several addresses, the error has a code but no message.
   const problem = messageOf(cause) || code;

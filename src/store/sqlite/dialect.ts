@@ -10,6 +10,7 @@ import {
   SqliteQueryCompiler,
 } from 'kysely';
 import type Database from 'libsql';
+import { report } from '../../monitoring/index.ts';
 import { explainStorageError } from '../../util/index.ts';
 import { isBusy } from './locks.ts';
 
@@ -72,7 +73,9 @@ export class SqliteFile {
   private share(timeoutMs: number): SharedConnection {
     let release: (() => void) | undefined;
     const throwStorageError = (error: unknown): never => {
-      throw explainStorageError(error, this.path) ?? error;
+      const failure = explainStorageError(error, this.path);
+      if (failure) report({ type: 'store-error' });
+      throw failure ?? error;
     };
     const whenFree = <Result>(work: () => Result): Promise<Result> =>
       whenUnlocked(timeoutMs, () => (release ? work() : this.outsideTransactions(work))).catch(
