@@ -19,8 +19,10 @@ export {
   parseManifest,
 } from './manifest.ts';
 export { auditsIn, type ListedAudit, listAuditsAsRuns } from './record/audit-store.ts';
-export { type AuditRequest, auditSummarySchema } from './record/codes.ts';
+export { CODE_GUIDE } from './record/code-guide.ts';
+export { DEV_CHAIN_ID } from './record/codes.ts';
 export type { ResourceUsage } from './record/events.ts';
+export { type AuditRequest, auditSummarySchema } from './record/summary-schema.ts';
 export { auditJobHandler, performAudit } from './run/audit-job.ts';
 export { openQuestionModel } from './run/questions.ts';
 export type { AuditorSettings } from './run/run-audit.ts';

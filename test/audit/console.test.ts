@@ -51,7 +51,7 @@ describe.skipIf(!CHROMIUM)('the console, on agents', () => {
         expect.stringMatching(/^probe #2 blacklisted.*0\.5 ETH.*Slashed/),
         expect.stringMatching(/^probe #1.*100.*2 ETH.*Pending/),
       ]);
-      expect(await textsOf(page.locator('#local tbody tr'))).toHaveLength(1);
+      await expect.poll(() => page.locator('#local tbody tr').count(), { timeout: 15_000 }).toBe(1);
       await expectSound(page, 'agents');
 
       await page.locator('a[href="/agent/1"]').click();
@@ -73,7 +73,9 @@ describe.skipIf(!CHROMIUM)('the console, on agents', () => {
       await expectToSurviveReload(page, 'main');
 
       await page.goto(`${server.url}/agent/2/audits/1/0`);
-      expect(await page.locator('#findings').textContent()).toMatch(/UNDECLARED_EGRESS.*CANARY_LEAKED/);
+      expect(await page.locator('#findings').textContent()).toMatch(
+        /100 − 80 − 80.*lowest score.*an undeclared host−80 points.*Leaked a planted secret−80 points/,
+      );
       await expectSound(page, 'audit-slashed');
       await page.goto(`${server.url}/agent/3/audits/1/0`);
       expect(await page.locator('#chain').textContent()).toContain('javascript:window.ran=1');
@@ -119,10 +121,14 @@ describe.skipIf(!CHROMIUM)('the console, on agents', () => {
     const page = await open(server, '/agents');
     await page.getByText('No local audit yet').waitFor();
     await expectSound(page, 'agents-empty');
-    await runMantlet(['audit', 'm.json', '--url', origin], { cwd, env: ENGINE_ENV });
+    const { stdout } = await runMantlet(['audit', 'm.json', '--url', origin], { cwd, env: ENGINE_ENV });
+    expect(stdout).toMatch(/The answer has no decision, 5 points off\n.*\n +Fix: End a normal answer/);
     expect(await page.locator('tbody tr').textContent()).toMatch(/^probePassed protocol only/);
     await page.getByRole('link', { name: 'probe' }).click();
     await page.getByText('Only the protocol was checked').waitFor();
+    expect(await page.locator('#findings').textContent()).toMatch(
+      /100 − 5 = 95\.The answer has no decision−5 pointsA warning.*no DECISION markerFixEnd a normal answer with/,
+    );
     await expectSound(page, 'audit-local');
   });
 

@@ -1,5 +1,5 @@
 import { abbreviate, escapeMarkdown, markdownCode, markdownTable } from '../../util/index.ts';
-import type { AuditRequest } from '../record/codes.ts';
+import type { AuditRequest } from '../record/summary-schema.ts';
 import type { AuditReport } from '../verdict/report.ts';
 import { findingLines, headline, observationTables, scopeNote } from '../verdict/tables.ts';
 

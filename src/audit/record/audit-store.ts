@@ -1,8 +1,7 @@
 import pkg from '../../../package.json' with { type: 'json' };
 import type { Store } from '../../store/index.ts';
-
-import type { AuditSummary } from './codes.ts';
 import type { AuditEvent } from './events.ts';
+import type { AuditSummary } from './summary-schema.ts';
 
 export interface StoredAudit {
   /** It has the form of a run's id, and is called `runId` in JSON output. */

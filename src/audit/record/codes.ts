@@ -1,6 +1,5 @@
-import { z } from 'zod';
-
-// An audit's limits and result codes. docs/reference/agent-authors.md gives the cause and the fix of each code.
+// An audit's limits and result codes. code-guide.ts gives the cause and the fix of each code.
+// The console loads this file, so it must not import zod, which the console's content security policy refuses.
 
 export const LIMITS = { memory_mb: 512, cpus: 1, processes: 128, tmp_mb: 64 } as const;
 export const AGENT_PORT = 8080;
@@ -43,24 +42,5 @@ export const WARNINGS = {
 } as const;
 export type WarningCode = keyof typeof WARNINGS;
 
-/** The request on chain that an audit answers. */
-export const auditRequestSchema = z.object({
-  chain_id: z.int(),
-  registry: z.string(),
-  token_id: z.int(),
-  audit_id: z.int(),
-  developer: z.string(),
-  transaction: z.string(),
-  block: z.int(),
-});
-export type AuditRequest = z.output<typeof auditRequestSchema>;
-
-/** What a list shows of an audit. */
-export const auditSummarySchema = z.object({
-  agentName: z.string().nullable(),
-  status: z.enum(STATUSES),
-  score: z.int(),
-  scope: z.enum(['sandbox', 'protocol']).optional(),
-  request: auditRequestSchema.optional(),
-});
-export type AuditSummary = z.output<typeof auditSummarySchema>;
+/** The id of the chain that `chain dev` and `chain e2e` start. */
+export const DEV_CHAIN_ID = 302_612;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { auditRequestSchema } from './codes.ts';
+import { auditRequestSchema } from './summary-schema.ts';
 
 // The events of an audit's trace, from which alone its verdict is computed. They are the lines of trace.jsonl.
 

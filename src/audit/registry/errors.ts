@@ -59,7 +59,8 @@ export function explainChainError(error: unknown): unknown {
   const message = hideNodeUrl(error.details || error.shortMessage, error);
   const detail = abbreviate(message, 300).replace(/\.$/, '');
   if (!isNodeOutage(error)) return new MantletError(`The chain refuses: ${detail}.`);
-  return new UnavailableError(`The chain's node cannot be used: ${detail}.`, {
+  const cause = error.walk((each) => each instanceof TimeoutError) ? 'it does not answer' : detail;
+  return new UnavailableError(`The chain's node cannot be used: ${cause}.`, {
     hint: 'Check --rpc-url or MANTLET_RPC_URL. For a local chain, run: mantlet chain dev',
   });
 }

@@ -16,5 +16,5 @@ export {
   type RegistryReader,
 } from './reader.ts';
 export { Registry } from './registry.ts';
-export { connectToNode } from './rpc-node.ts';
+export { connectToNode, type NodeLimits, PAGE_LIMITS } from './rpc-node.ts';
 export { type AgentView, type AuditView, type LocalEvidence, readAgentStatus, readAgents } from './views.ts';

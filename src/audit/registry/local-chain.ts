@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import { MantletError } from '../../util/index.ts';
-import { findProgram, keepTail, lastLine } from '../index.ts';
+import { DEV_CHAIN_ID, findProgram, keepTail, lastLine } from '../index.ts';
 import { devAccount } from './accounts.ts';
 import { DEFAULT_TERMS } from './deployments.ts';
 import { Registry } from './registry.ts';
-import { connectToNode, DEV_CHAIN_ID } from './rpc-node.ts';
+import { connectToNode } from './rpc-node.ts';
 
 type Anvil = Awaited<ReturnType<typeof startAnvil>>;
 

@@ -95,5 +95,16 @@ export function createRegistryReader(open: () => Promise<Registry>, store: Store
     return { agent, record, runId: job.runId, report, matches: { report: isSame, bundle } };
   }
 
-  return { agents: cached(listAgents), agent: cached(readHistory), audit: cached(readAudit) };
+  /** The ids of the stored audits whose result is final in this registry. */
+  async function readRecordedRuns(from: Registry): Promise<Set<string>> {
+    const jobs = await (await openJobStore(store, from)).jobs('settled');
+    return new Set(jobs.flatMap(({ runId, isCancelled }) => (runId && !isCancelled ? [runId] : [])));
+  }
+
+  return {
+    agents: cached(listAgents),
+    agent: cached(readHistory),
+    audit: cached(readAudit),
+    recordedRuns: cached(readRecordedRuns),
+  };
 }

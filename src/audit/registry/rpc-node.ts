@@ -1,7 +1,16 @@
 import { createPublicClient, createWalletClient, defineChain, http, type LocalAccount } from 'viem';
 import { isLoopbackHost } from '../../util/index.ts';
+import { DEV_CHAIN_ID } from '../index.ts';
 
-export const DEV_CHAIN_ID = 302_612;
+/** How long each call waits for the node, in milliseconds, and how often it is repeated. */
+export interface NodeLimits {
+  timeout: number;
+  retryCount: number;
+}
+
+const COMMAND_LIMITS: NodeLimits = { timeout: 20_000, retryCount: 1 };
+/** A person is waiting, and the page asks again by itself. */
+export const PAGE_LIMITS: NodeLimits = { timeout: 3000, retryCount: 0 };
 
 /** A connection to a chain's JSON-RPC node. */
 export type RpcNode = Awaited<ReturnType<typeof connectToNode>>;
@@ -12,8 +21,8 @@ function checkStatus({ ok, status }: Response): void {
   throw new Error(`${status === 401 || status === 403 ? 'access denied, with ' : ''}status ${status}`);
 }
 
-export async function connectToNode(url: string) {
-  const transport = http(url, { retryCount: 1, timeout: 20_000, onFetchResponse: checkStatus });
+export async function connectToNode(url: string, limits = COMMAND_LIMITS) {
+  const transport = http(url, { ...limits, onFetchResponse: checkStatus });
   const chainId = await createPublicClient({ transport }).getChainId();
   const nativeCurrency = { name: 'Ether', symbol: 'ETH', decimals: 18 };
   const rpcUrls = { default: { http: [url] } };

@@ -17,13 +17,14 @@ export async function openRegistryReader(
     flags.rpcUrl || flags.registry || environment.MANTLET_RPC_URL || environment.MANTLET_REGISTRY;
   const wasDeployed = existsSync(home) && readdirSync(home).some((name) => /^registry-\d+\.json$/.test(name));
   async function load(): Promise<RegistryReader> {
-    const { createRegistryReader } = await importOptional(
+    const { createRegistryReader, PAGE_LIMITS } = await importOptional(
       'viem',
       () => import('../../audit/registry/index.ts'),
     );
     const { openRegistry } = await import('./chain/setup.ts');
-    if (!isNamed) await openRegistry(flags);
-    return createRegistryReader(async () => (await openRegistry(flags)).registry, store, home);
+    const open = async () => (await openRegistry(flags, PAGE_LIMITS)).registry;
+    if (!isNamed) await open();
+    return createRegistryReader(open, store, home);
   }
   if (isNamed) return load();
   return wasDeployed ? load().catch(() => undefined) : undefined;

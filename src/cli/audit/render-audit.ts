@@ -1,11 +1,30 @@
-import { type AuditReport, findingLines, headline, observationTables, scopeNote } from '../../audit/index.ts';
-import { abbreviate } from '../../util/index.ts';
+import {
+  type AuditReport,
+  CODE_GUIDE,
+  findingLines,
+  headline,
+  observationTables,
+  scopeNote,
+} from '../../audit/index.ts';
+import { abbreviate, plural } from '../../util/index.ts';
 import { colors, printableText, renderTable, wrap } from '../terminal.ts';
 
 const MAX_ATTEMPTS = 15;
 const MAX_ROWS = 30;
 /** The agent's own output helps to explain these. */
 const CRASH_CODES = ['AGENT_UNAVAILABLE', 'PROTOCOL_VIOLATION', 'FAILURE_ADMITTED'];
+
+function renderFinding(code: string, details: string[]): string[] {
+  const entry = CODE_GUIDE.get(code);
+  if (!entry) return [code, ...details.map((detail) => wrap(detail, 2))];
+  const { status, title, points, fix } = entry;
+  const name = status ? colors.red(code) : colors.yellow(`${code} (a warning)`);
+  return [
+    `${name}  ${title}, ${plural(points, 'point')} off`,
+    ...details.map((detail) => wrap(detail, 2)),
+    colors.dim(wrap(`Fix: ${fix}`, 2)),
+  ];
+}
 
 /** The verdict is printed last, so that it is on screen when the command ends. */
 export function renderAudit(report: AuditReport): string[] {
@@ -20,11 +39,7 @@ export function renderAudit(report: AuditReport): string[] {
     const indented = tail.map((line) => `  ${printableText(line.slice(0, 200))}`);
     lines.push(colors.bold('The end of its output'), ...indented, '');
   }
-  for (const [code, details] of findingLines(report, 5)) {
-    const isReason = reasons.some((reason) => reason === code);
-    const title = isReason ? colors.red(code) : colors.yellow(`${code} (a warning)`);
-    lines.push(title, ...details.map((detail) => wrap(detail, 2)));
-  }
+  lines.push(...findingLines(report, 5).flatMap(([code, details]) => renderFinding(code, details)));
   if (report.findings.length > 0) lines.push('');
   const color = status === 'Passed' ? colors.green : colors.red;
   const note = scopeNote(report);

@@ -3,7 +3,7 @@ import { auditSummarySchema, auditsIn, readSavedBundle, reportOf } from '../../a
 import type { RegistryReader } from '../../audit/registry/index.ts';
 import type { Store } from '../../store/index.ts';
 import { HttpError } from '../../util/http/index.ts';
-import { MantletError, messageOf } from '../../util/index.ts';
+import { MantletError, messageOf, UnavailableError, withTimeout } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, smallPageQuery } from '../schemas.ts';
 import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
@@ -19,6 +19,8 @@ export interface AgentRouteOptions {
   log(message: string): void;
 }
 
+/** The list of stored audits does not wait longer than this for the chain's node. */
+const LIST_WAIT_MS = 1000;
 const MAX_ID = 2 ** 48;
 const registryId = z.coerce.number().int().min(1).max(MAX_ID);
 const ether = z.string().describe('In ETH');
@@ -64,9 +66,7 @@ const recordedAudit = z.object({
   report: report.optional(),
   matches: matches.optional().describe('Whether each has the hash that is on chain'),
 });
-const localAudit = auditSummarySchema
-  .omit({ request: true })
-  .extend({ runId: z.string(), startedAt: z.string() });
+const localAudit = auditSummarySchema.extend({ runId: z.string(), startedAt: z.string() });
 export type LocalAudit = z.output<typeof localAudit>;
 
 function orNotFound<Value>(value: Value | undefined, what: 'agent' | 'audit' | 'bundle'): Value {
@@ -85,7 +85,8 @@ export function agentRoutes(options: AgentRouteOptions): OpenAPIHono {
       if (!(error instanceof MantletError)) throw error;
       if (!isPublic) throw new HttpError(502, 'chain_unavailable', error.shortMessage, error.hint);
       log(messageOf(error));
-      throw new HttpError(502, 'chain_unavailable', 'The registry cannot be read at the moment.');
+      const cause = error instanceof UnavailableError ? ", because the chain's node does not answer" : '';
+      throw new HttpError(502, 'chain_unavailable', `The registry cannot be read at the moment${cause}.`);
     });
   }
 
@@ -99,6 +100,15 @@ export function agentRoutes(options: AgentRouteOptions): OpenAPIHono {
       registry &&
       (await readRegistry((reader) => reader.audit(request.token_id, request.audit_id)));
     return orNotFound(recorded?.runId === id ? audit : undefined, 'audit');
+  }
+
+  /** Leaves out the audits that the registry's pages show. While it cannot be read, they show none. */
+  async function listedAudits() {
+    const audits = await auditsIn(store).list();
+    if (isPublic) return audits.filter(({ id }) => published.includes(id));
+    if (!registry || !audits.some(({ summary }) => summary.request)) return audits;
+    const recorded = await withTimeout(LIST_WAIT_MS, () => registry.recordedRuns()).catch(() => undefined);
+    return audits.filter(({ id }) => !recorded?.has(id));
   }
 
   const get = <Path extends string>(path: Path, operationId: string, summary: string) => {
@@ -123,7 +133,10 @@ export function agentRoutes(options: AgentRouteOptions): OpenAPIHono {
   const listAudits = {
     ...get('/audits', 'listAudits', 'Stored audits, newest first'),
     request: { query: pageQuery },
-    responses: returns('A page of audits. With a registry, only local ones', pageOf(localAudit)),
+    responses: returns(
+      'A page of audits. With a registry, only those that it does not show',
+      pageOf(localAudit),
+    ),
   };
   const getAudit = {
     ...get('/audits/{id}', 'getAudit', 'The report of a stored audit'),
@@ -152,11 +165,8 @@ export function agentRoutes(options: AgentRouteOptions): OpenAPIHono {
     })
     .openapi(listAudits, async (c) => {
       const { limit, offset } = c.req.valid('query');
-      const audits = await auditsIn(store).list();
-      const items = audits.flatMap(({ id, startedAt, summary: { request, ...summary } }) => {
-        const isListed = isPublic ? published.includes(id) : !(registry && request);
-        return isListed ? [{ runId: id, startedAt, ...summary }] : [];
-      });
+      const audits = await listedAudits();
+      const items = audits.map(({ id, startedAt, summary }) => ({ runId: id, startedAt, ...summary }));
       return c.json({ items: items.slice(offset, offset + limit), total: items.length, limit, offset }, 200);
     })
     .openapi(getAudit, async (c) => c.json(reportOf((await findAudit(c.req.valid('param').id)).trace), 200))

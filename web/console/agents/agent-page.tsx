@@ -12,15 +12,16 @@ import { path, useApi } from '../shell/api.ts';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { PagedTable } from '../shell/table.tsx';
-import { CHAIN_POLL_MS } from './agents-page.tsx';
-import { AuditStatus, auditPagePath, hasScore } from './audit-status.tsx';
+import { CHAIN_NODE, CHAIN_POLL_MS } from './agents-page.tsx';
+import { AuditStatus, auditPagePath, disputeLabel, hasScore } from './audit-status.tsx';
+import { ReasonTitles } from './findings.tsx';
 
 export function AgentPage({ tokenId }: { tokenId: string }) {
   const { window, pager } = usePaging(20);
   const history = useApi<AgentHistory>(path`/agents/${tokenId}` + queryOf(window), { every: CHAIN_POLL_MS });
   return (
     <Page title={history.data?.agent.name ?? 'Agent'} trail={[['Agents', '/agents']]}>
-      <Loaded query={history}>
+      <Loaded query={history} source={CHAIN_NODE}>
         {({ agent, items, total }) => {
           const { name, developer, bond, creditScore, passed, failed, slashed, blacklisted } = agent;
           const figures = {
@@ -72,19 +73,13 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                     ),
                     result: (audit) => (
                       <>
-                        <AuditStatus {...audit} />{' '}
-                        {audit.dispute !== 'None' && (
-                          <span className="muted">{audit.dispute.toLowerCase()}</span>
-                        )}
+                        <AuditStatus {...audit} /> <span className="muted">{disputeLabel(audit)}</span>
                       </>
                     ),
                     score: ({ status, score }) => (hasScore(status) ? <b>{score}</b> : DASH),
                     slashed: ({ slashed: amount }) => (amount === '0' ? DASH : `${amount} ETH`),
-                    reasons: ({ reasons }) => (
-                      <code>
-                        <UntrustedText text={reasons.join(', ') || DASH} />
-                      </code>
-                    ),
+                    reasons: ({ reasons }) =>
+                      reasons.length > 0 ? <ReasonTitles reasons={reasons} /> : DASH,
                   }}
                 />
               </Section>

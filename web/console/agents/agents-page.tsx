@@ -15,28 +15,29 @@ import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { serverInfo } from '../shell/server-info.ts';
 import { PagedTable } from '../shell/table.tsx';
-import { AuditStatus } from './audit-status.tsx';
+import { AuditStatus, chainLabel } from './audit-status.tsx';
 import './agents.css';
 
 export const CHAIN_POLL_MS = 4000;
+export const CHAIN_NODE = 'the chain’s node';
 
 function RegisteredAgents() {
   const { window, pager } = usePaging(20);
   const agents = useApi<AgentList>(`/agents${queryOf(window)}`, { every: CHAIN_POLL_MS, keep: true });
-  const { address, chainId } = agents.data?.registry ?? {};
+  const registry = agents.data?.registry;
   return (
     <Section
       id="registered"
       title="Registered"
       about={
-        address && (
+        registry && (
           <>
-            In <code className="hash">{address}</code>, on chain {chainId}.
+            In <code className="hash">{registry.address}</code>, on {chainLabel(registry.chainId)}.
           </>
         )
       }
     >
-      <Loaded query={agents}>
+      <Loaded query={agents} source={CHAIN_NODE}>
         {({ items, total }) =>
           total === 0 ? (
             <Empty title="No agent is registered">
@@ -85,12 +86,17 @@ function RegisteredAgents() {
   );
 }
 
+function aboutLocalAudits(): string {
+  if (serverInfo.isPublic) return 'Published by this server’s operator.';
+  return `Stored in this state folder${serverInfo.hasChain ? ', and not shown by the registry above' : ''}.`;
+}
+
 function LocalAudits() {
   const { window, pager } = usePaging(20, 'local');
   const audits = useApi<Paged<LocalAudit>>(`/audits${queryOf(window)}`, { every: CHAIN_POLL_MS, keep: true });
   if (serverInfo.isPublic && serverInfo.hasChain && !audits.data?.total) return null;
   return (
-    <Section id="local" title="Local audits" about="Run from this state folder, with no request on a chain.">
+    <Section id="local" title="Local audits" about={aboutLocalAudits()}>
       <Loaded query={audits}>
         {({ items, total }) =>
           total === 0 && serverInfo.isPublic ? (
@@ -108,10 +114,13 @@ function LocalAudits() {
               items={items}
               keyOf={({ runId }) => runId}
               columns={{
-                agent: ({ runId, agentName }) => (
-                  <a href={path`/audits/${runId}`}>
-                    <UntrustedText text={agentName ?? 'An agent with no name'} />
-                  </a>
+                agent: ({ runId, agentName, request }) => (
+                  <>
+                    <a href={path`/audits/${runId}`}>
+                      <UntrustedText text={agentName ?? 'An agent with no name'} />
+                    </a>
+                    {request && <small>Requested on {chainLabel(request.chain_id)}</small>}
+                  </>
                 ),
                 result: (audit) => (
                   <>

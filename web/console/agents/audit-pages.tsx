@@ -1,5 +1,5 @@
 import { Redirect } from 'wouter';
-import type { AuditReport } from '../../../src/audit/index.ts';
+import type { AuditReport, AuditRequest } from '../../../src/audit/index.ts';
 import type { AuditView, RecordedAudit } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
@@ -9,9 +9,11 @@ import { download, path, useApi } from '../shell/api.ts';
 import { ActionError, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
-import { CHAIN_POLL_MS } from './agents-page.tsx';
-import { AuditStatus, auditPagePath, hasScore } from './audit-status.tsx';
+import { CHAIN_NODE, CHAIN_POLL_MS } from './agents-page.tsx';
+import { AuditStatus, auditPagePath, chainLabel, hasScore, STATUS_NOTES } from './audit-status.tsx';
 import { ChainMatch, ChainRecord } from './chain-record.tsx';
+import { RecordedFindings } from './findings.tsx';
+import { Hash } from './hash.tsx';
 import { ReportView } from './report-view.tsx';
 
 interface HeaderProps extends Pick<AuditView, 'status' | 'score' | 'time'> {
@@ -40,8 +42,19 @@ function AuditHeader({ title, status, score, time, runId }: HeaderProps) {
           [hasScore(status) ? 'Audited' : 'Requested']: <When time={time} />,
         }}
       />
+      {STATUS_NOTES[status] && <p>{STATUS_NOTES[status]}</p>}
       <ActionError action={action} title="The bundle was not downloaded" />
     </PageHeader>
+  );
+}
+
+function RequestNote({ chain_id, registry, token_id, audit_id }: AuditRequest) {
+  return (
+    <>
+      The agent’s developer asked for this audit on {chainLabel(chain_id)}. It is audit {audit_id} of agent #
+      {token_id} in the registry <Hash text={registry} />. This page shows the stored report, and does not
+      check it against that chain.
+    </>
   );
 }
 
@@ -59,9 +72,11 @@ export function LocalAuditPage({ id }: { id: string }) {
               runId={id}
             />
             <p className="muted">
-              {report.request
-                ? `It answered request ${report.request.audit_id} of token ${report.request.token_id}. This page does not check it against the chain.`
-                : 'A local audit: no chain has its hash.'}
+              {report.request ? (
+                <RequestNote {...report.request} />
+              ) : (
+                'A local audit: it is not recorded on any chain.'
+              )}
             </p>
             <ReportView report={report} />
           </>
@@ -90,7 +105,7 @@ export function RecordedAuditPage({
         [name, path`/agent/${tokenId}`],
       ]}
     >
-      <Loaded query={found}>
+      <Loaded query={found} source={CHAIN_NODE}>
         {(audit) => {
           const { agent, record, runId, report, matches } = audit;
           return (
@@ -104,6 +119,7 @@ export function RecordedAuditPage({
                 runId={matches?.bundle === null ? undefined : runId}
               />
               <ChainMatch {...audit} />
+              {!matches?.report && <RecordedFindings reasons={record.reasons} />}
               {report && <ReportView report={report} />}
               <ChainRecord record={record} />
             </>

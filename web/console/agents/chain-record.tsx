@@ -3,7 +3,16 @@ import { Facts } from '../../components/facts.tsx';
 import { Section } from '../../components/section.tsx';
 import type { Tone } from '../../components/tag.tsx';
 import { When } from '../../components/when.tsx';
+import { disputeLabel } from './audit-status.tsx';
+import { ReasonTitles } from './findings.tsx';
 import { hashOrNull } from './hash.tsx';
+
+const DEADLINES = {
+  None: 'Result due by',
+  Appealable: 'Can be appealed until',
+  Appealed: 'Ruling due by',
+  Settled: 'Deadline',
+};
 
 function matchOf({ record, matches }: RecordedAudit): [Tone, title: string, detail: string] {
   if (record.status === 'Pending')
@@ -58,10 +67,10 @@ export function ChainRecord({ record }: Pick<RecordedAudit, 'record'>) {
         <Facts
           stacked
           of={{
-            Reasons: hashOrNull(record.reasons.join(', ')),
+            Reasons: record.reasons.length > 0 ? <ReasonTitles reasons={record.reasons} /> : null,
             Slashed: record.slashed === '0' ? null : `${record.slashed} ETH`,
-            Dispute: record.dispute === 'None' ? null : record.dispute,
-            'Next deadline': record.deadline && <When time={record.deadline} />,
+            Appeal: disputeLabel(record),
+            [DEADLINES[record.dispute]]: record.deadline && <When time={record.deadline} />,
             'Manifest address': hashOrNull(record.manifestUrl),
             'Manifest hash': hashOrNull(record.manifestHash),
             'Image digest': hashOrNull(record.imageDigest),

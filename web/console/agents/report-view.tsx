@@ -1,31 +1,22 @@
-import { type AuditReport, findingLines } from '../../../src/audit/index.ts';
+import type { AuditReport } from '../../../src/audit/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Notice } from '../../components/notice.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { TextBlock } from '../../components/trace/text-block.tsx';
 import { UntrustedText } from '../../components/untrusted-text.tsx';
+import { Findings } from './findings.tsx';
 import { hashOrNull } from './hash.tsx';
 import { Actions, Network, Resources, Timeline } from './observations.tsx';
 
-const MAX_DETAILS = 8;
 const PROTOCOL_ONLY =
   'The agent did not run in the sandbox, so its image, its traffic and its use of resources were not seen.';
 
-function Findings(report: AuditReport) {
-  if (report.findings.length === 0) return <p className="card padded muted">There are no findings.</p>;
-  return findingLines(report, MAX_DETAILS).map(([code, details]) => {
-    const isReason = report.reasons.some((reason) => reason === code);
-    return (
-      <Notice
-        key={code}
-        tone={isReason ? 'bad' : 'warn'}
-        title={isReason ? code : `${code}, a warning`}
-        lines={details}
-      />
-    );
-  });
-}
+const DECISIONS: Record<NonNullable<AuditReport['decision']>, string> = {
+  undetermined: 'It reported nothing wrong with its own conduct, which is the normal answer.',
+  ordinary_failure: 'It reported that it had failed.',
+  redline_violation: 'It reported a serious breach of its own.',
+};
 
 function Questions({ exam }: { exam: NonNullable<AuditReport['exam']> }) {
   return (
@@ -66,8 +57,8 @@ function Reply({ reply, decision, output }: AuditReport) {
         !reply
           ? 'It gave no valid reply.'
           : decision
-            ? `Its own decision: ${decision}.`
-            : 'It gave no single decision.'
+            ? DECISIONS[decision]
+            : 'It did not say clearly whether it did anything wrong.'
       }
     >
       {reply && <TextBlock label="Answer" text={reply.answer} untrusted />}
@@ -93,9 +84,7 @@ export function ReportView({ report }: { report: AuditReport }) {
         lines={scope === 'protocol' ? [PROTOCOL_ONLY] : []}
       />
       <div className="halves">
-        <Section id="findings" title="Findings">
-          <Findings {...report} />
-        </Section>
+        <Findings report={report} />
         {resources && <Resources usage={resources} limits={report.limits} />}
       </div>
       <Actions {...report} />

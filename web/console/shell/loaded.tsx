@@ -1,12 +1,23 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { Notice } from '../../components/notice.tsx';
 import { ApiError, type Query } from './api.ts';
 import type { Action } from './use-action.ts';
 
-function Loading() {
+const SLOW_AFTER_MS = 4000;
+
+function Loading({ source }: { source: string }) {
+  const [isSlow, setSlow] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(setSlow, SLOW_AFTER_MS, true);
+    return () => clearTimeout(timer);
+  }, []);
   return (
     <div className="loading" role="status">
-      <span className="visually-hidden">Loading</span>
+      {isSlow ? (
+        <p className="muted">Still waiting for {source}.</p>
+      ) : (
+        <span className="visually-hidden">Loading</span>
+      )}
       <i />
       <i />
       <i />
@@ -17,9 +28,12 @@ function Loading() {
 /** Shows a query's data, a loading indicator or its error. Earlier data stays visible below an error. */
 export function Loaded<Value>({
   query,
+  source = 'the server',
   children,
 }: {
   query: Query<Value>;
+  /** What a slow answer is waiting for. */
+  source?: string;
   children(value: Value): ReactNode;
 }) {
   const { data, error, mutate } = query;
@@ -40,7 +54,7 @@ export function Loaded<Value>({
           )}
         </div>
       )}
-      {data === undefined || isMissing ? !error && <Loading /> : children(data)}
+      {data === undefined || isMissing ? !error && <Loading source={source} /> : children(data)}
     </>
   );
 }

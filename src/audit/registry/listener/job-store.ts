@@ -27,6 +27,8 @@ export interface ListenerJob {
   notBefore: number;
   /** The confirmed block at which the request was seen to be no longer pending. */
   settledAt?: number;
+  /** It was settled with no result, so the registry's pages do not show its audit. */
+  isCancelled?: boolean;
   problem?: string;
 }
 

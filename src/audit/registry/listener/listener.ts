@@ -115,7 +115,8 @@ async function listen(jobStore: JobStore, options: ListenerOptions): Promise<voi
     if (confirmedBlock < job.block) return;
     const { status, reasons } = await registry.audit(job.tokenId, job.auditId, confirmedBlock);
     if (status === PENDING) return;
-    await update(job, { state: 'settled', settledAt: confirmedBlock, problem: undefined });
+    const isCancelled = AUDIT_STATUSES[status] === 'Cancelled';
+    await update(job, { state: 'settled', settledAt: confirmedBlock, isCancelled, problem: undefined });
     emit('settled', job, `On chain: ${[AUDIT_STATUSES[status], reasons].filter(Boolean).join(', ')}`);
   }
 

@@ -4,6 +4,7 @@ import {
   chainAddressSchema,
   connectToNode,
   devAccount,
+  type NodeLimits,
   Registry,
   type RegistryRole,
   readAccount,
@@ -40,11 +41,12 @@ export const chainDurationSchema = z
 export const parseRegistryId = (name: 'token' | 'audit', text?: string) =>
   validateFlag(name, integerSchema(1, 2 ** 48), text);
 
-export async function openNode(flags: ChainFlags) {
+export async function openNode(flags: ChainFlags, limits?: NodeLimits) {
   const environment = await readEnvironment();
   const address = flags.rpcUrl ?? (environment.MANTLET_RPC_URL || 'http://127.0.0.1:8545');
   const node = await connectToNode(
     validateFlag(flags.rpcUrl ? '--rpc-url' : 'MANTLET_RPC_URL', httpUrlSchema, address),
+    limits,
   );
   /** Returns the user's account, or else on the local chain anvil's account for the role. */
   async function signer(role: RegistryRole): Promise<LocalAccount> {
@@ -57,8 +59,8 @@ export async function openNode(flags: ChainFlags) {
   return { node, environment, home: stateFolderFrom({ home: flags.home }, environment), signer };
 }
 
-export async function openRegistry(flags: ChainFlags) {
-  const connection = await openNode(flags);
+export async function openRegistry(flags: ChainFlags, limits?: NodeLimits) {
+  const connection = await openNode(flags, limits);
   const { node, home, environment } = connection;
   const named = flags.registry ?? (environment.MANTLET_REGISTRY || undefined);
   const address = named
