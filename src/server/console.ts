@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
+import { accepts } from 'hono/accepts';
 import { etag } from 'hono/etag';
 import { html } from 'hono/html';
 import { secureHeaders } from 'hono/secure-headers';
@@ -11,11 +12,36 @@ export interface ConsoleInfo {
   isPublic: boolean;
   hasChain: boolean;
   hasToken: boolean;
+  /** A regular expression for the paths that have a page. */
+  pagePaths: string;
 }
 
 const ASSETS = { 'console.js': 'text/javascript', 'console.css': 'text/css', 'console.svg': 'image/svg+xml' };
-const PUBLIC_PAGES = ['/', '/agents', '/agent/*', '/audits/*'];
-const PAGES = [...PUBLIC_PAGES, '/runs/*', '/compare', '/replay', '/live', '/sessions/*'];
+
+const NAME = '[^/]+';
+/** An id in a registry, which counts from 1. */
+const ID = '0*[1-9]\\d{0,13}';
+const INDEX = '\\d{1,14}';
+const PUBLIC_PAGES = [
+  '',
+  '/agents',
+  `/agent/${ID}`,
+  `/agent/${ID}/audits/${ID}(/${INDEX})?`,
+  `/audits/${NAME}`,
+];
+const PAGES = [
+  ...PUBLIC_PAGES,
+  '/runs',
+  `/runs/${NAME}`,
+  `/runs/${NAME}/trials(/${INDEX})?`,
+  '/compare',
+  '/replay',
+  '/live',
+  '/proposals',
+  `/sessions/${NAME}`,
+];
+/** These never answer with a page, even to a browser. */
+const PATHS_FOR_PROGRAMS = /^\/(?:api|v1|metrics|healthz|readyz)(?:\/|$)/;
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];
@@ -41,8 +67,17 @@ const pageHeaders = secureHeaders({
   originAgentCluster: false,
 });
 
+/** Whether a person opened this address in a browser, and so should not be shown JSON. */
+export function wantsPage(c: Context): boolean {
+  const supports = ['application/json', 'text/html'];
+  const type = accepts(c, { header: 'Accept', supports, default: 'application/json' });
+  return type === 'text/html' && !PATHS_FOR_PROGRAMS.test(c.req.path);
+}
+
 /** Every page is the same document. It holds no data, which the script gets from the API. */
-export function consoleRoutes(info: ConsoleInfo): Hono {
+export function consoleRoutes(server: Omit<ConsoleInfo, 'pagePaths'>): Hono {
+  const pagePaths = new RegExp(`^(${(server.isPublic ? PUBLIC_PAGES : PAGES).join('|')})/?$`);
+  const info: ConsoleInfo = { ...server, pagePaths: pagePaths.source };
   const page = html`<!doctype html>
 <html lang="en">
 <head>
@@ -60,7 +95,6 @@ export function consoleRoutes(info: ConsoleInfo): Hono {
 </html>
 `;
   const app = new Hono();
-  for (const path of info.isPublic ? PUBLIC_PAGES : PAGES) app.get(path, pageHeaders, (c) => c.html(page));
   for (const [name, type] of Object.entries(ASSETS))
     app.get(`/${name}`, pageHeaders, etag(), async (c) =>
       c.body(await readFile(packageFile('dist', name), 'utf8'), 200, {
@@ -68,5 +102,9 @@ export function consoleRoutes(info: ConsoleInfo): Hono {
         'cache-control': 'no-cache',
       }),
     );
-  return app;
+  return app.get('*', pageHeaders, (c) => {
+    if (pagePaths.test(c.req.path)) return c.html(page);
+    c.header('vary', 'Accept');
+    return wantsPage(c) ? c.html(page, 404) : c.notFound();
+  });
 }

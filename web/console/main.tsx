@@ -4,7 +4,7 @@ import './console.css';
 import './shell/widgets.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.tsx';
-import { takePassFromLink } from './shell/pass.ts';
+import { takePassFromLink } from './shell/check-pass.ts';
 import { root } from './shell/server-info.ts';
 
 takePassFromLink();

@@ -1,4 +1,5 @@
 import useSWR, { type SWRResponse } from 'swr';
+import { currentPass, hasExpired, refusesPass } from './check-pass.ts';
 import { setPass, storedPass } from './pass.ts';
 
 export interface Paged<Item> {
@@ -26,14 +27,15 @@ export async function request(
   route: string,
   init: RequestInit & { headers?: Record<string, string> } = {},
 ): Promise<Response> {
-  const pass = storedPass();
+  const pass = await currentPass();
   const headers = { ...(pass && { 'mantlet-approver': pass }), ...init.headers };
   const response = await fetch(`/api/v1${route}`, { ...init, headers }).catch(() => {
     throw new ApiError('The server does not answer. Is mantlet serve still running?', 0);
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
-  if (['approver_required', 'token_required'].includes(error?.code) && pass === storedPass()) setPass(null);
+  if (pass !== null && refusesPass(error?.code) && pass === storedPass())
+    setPass(null, { isExpired: hasExpired(pass, response), isFromLink: false });
   throw new ApiError(error?.message ?? `The server answered ${response.status}.`, response.status);
 }
 

@@ -3,7 +3,9 @@ import { useLocation } from 'wouter';
 import { Notice } from '../../components/notice.tsx';
 import { useApprovals } from '../live/use-approvals.ts';
 import { useInternalLinks } from './address.ts';
+import { NotFound } from './not-found.tsx';
 import { setPass } from './pass.ts';
+import { RefusalNotice } from './refusal-notice.tsx';
 import { serverInfo } from './server-info.ts';
 import './frame.css';
 
@@ -15,6 +17,8 @@ const SECTIONS = [
   { name: 'Replay', href: '/replay', covers: /^\/replay/ },
   AGENTS,
 ];
+
+const PAGE_PATHS = new RegExp(serverInfo.pagePaths);
 
 function PendingCount() {
   const total = useApprovals().data?.total;
@@ -76,7 +80,8 @@ export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children:
         )}
       </header>
       <main id="main" tabIndex={-1}>
-        <ErrorBoundary path={path}>{children}</ErrorBoundary>
+        {isSignedIn && <RefusalNotice />}
+        <ErrorBoundary path={path}>{PAGE_PATHS.test(path) ? children : <NotFound />}</ErrorBoundary>
       </main>
     </>
   );

@@ -4,26 +4,30 @@ import { useSyncExternalStore } from 'react';
 // other port of this host, and with requests that another site makes.
 const KEY = 'mantlet.pass';
 
+/** Why the server refused a pass, and whether that pass came with the link that was just opened. */
+export interface PassRefusal {
+  isExpired: boolean;
+  isFromLink: boolean;
+}
+
+let refusal: PassRefusal | null = null;
+
+const notify = (): void => void dispatchEvent(new StorageEvent('storage'));
+
 export const storedPass = (): string | null => localStorage.getItem(KEY);
 
-export function setPass(pass: string | null): void {
+export function setPass(pass: string | null, reason: PassRefusal | null = null): void {
   if (pass === null) {
     localStorage.removeItem(KEY);
     sessionStorage.clear();
   } else localStorage.setItem(KEY, pass);
-  dispatchEvent(new StorageEvent('storage'));
+  // If both a link and the stored pass are refused, the link is what the user asks about.
+  setRefusal(reason && refusal?.isFromLink && !reason.isFromLink ? refusal : reason);
 }
 
-/** The link that `mantlet serve` prints has a pass after its `#`, which must not stay in the address. */
-export function takePassFromLink(): void {
-  function take() {
-    const pass = /^#pass=([\w.-]+)$/.exec(location.hash)?.[1];
-    if (!pass) return;
-    history.replaceState(null, '', location.pathname + location.search);
-    setPass(pass);
-  }
-  take();
-  addEventListener('hashchange', take);
+export function setRefusal(reason: PassRefusal | null): void {
+  refusal = reason;
+  notify();
 }
 
 function subscribe(onChange: () => void): () => void {
@@ -33,4 +37,8 @@ function subscribe(onChange: () => void): () => void {
 
 export function usePass(): string | null {
   return useSyncExternalStore(subscribe, storedPass);
+}
+
+export function useRefusal(): PassRefusal | null {
+  return useSyncExternalStore(subscribe, () => refusal);
 }

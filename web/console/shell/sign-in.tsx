@@ -3,6 +3,7 @@ import { ApiError, request } from './api.ts';
 import { ActionError } from './loaded.tsx';
 import { Page } from './page.tsx';
 import { setPass } from './pass.ts';
+import { RefusalNotice } from './refusal-notice.tsx';
 import { serverInfo } from './server-info.ts';
 import { useAction } from './use-action.ts';
 
@@ -32,6 +33,7 @@ export function SignIn() {
     <Page title="Sign in">
       <form className="form sign-in card" onSubmit={onSubmit}>
         <h1>Sign in</h1>
+        <RefusalNotice />
         <p className="muted">
           Open the link that <code>mantlet console</code> prints. Or give the approver’s secret, which is{' '}
           <code>approver.secret</code> in the state folder, or <code>MANTLET_APPROVER_SECRET</code>.
