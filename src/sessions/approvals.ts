@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
 import type { ApprovalScope, Decision } from '../guard/index.ts';
-import type { Store, Tables } from '../store/index.ts';
+import type { SessionState, Store, Tables } from '../store/index.ts';
 import { HttpError } from '../util/http/index.ts';
-import { MantletError, oneLineMessage, StorageError } from '../util/index.ts';
+import { chunked, distinct, MantletError, oneLineMessage, StorageError } from '../util/index.ts';
+import { ApprovalWaits } from './approval-waits.ts';
 import type { Channel } from './session-header.ts';
 import type { Ruling } from './trace.ts';
 
@@ -22,10 +24,17 @@ export interface HeldCall {
 type ApprovalRequest = HeldCall | { kind: 'tool-change'; server: string; tool: string; diff: string };
 
 /** What an agent may know of an approval. Times are in milliseconds since 1970. */
-type ApprovalStatus = { id: string; state: ApprovalState; expiresAt: number };
+type ApprovalStatus = {
+  id: string;
+  state: ApprovalState;
+  expiresAt: number;
+  /** It can no longer be answered. A refusal still holds until it expires, and any other state is `expired`. */
+  hasSessionEnded?: boolean;
+};
 
 /** With `forSession`, it covers the same operation and target until the session ends, and is never used up. */
-export type Approval = ApprovalRequest & ApprovalStatus & { askedAt: number; forSession?: boolean };
+export type Approval = ApprovalRequest &
+  ApprovalStatus & { askedAt: number; answeredAt?: number; forSession?: boolean };
 
 /** What a request is bound to. A new request belongs to the last of `subjects`. */
 export interface ApprovalBinding {
@@ -33,15 +42,25 @@ export interface ApprovalBinding {
   subjects: readonly string[];
   /** For a call, with a digest in place of its operations. */
   scope?: ApprovalScope;
+  /** The open session that it ends with. A gateway's unnamed conversation has none: each request continues it. */
+  openSessionId?: string;
 }
+
+/** `answered` are those whose answer can still be reversed, and `open` is both kinds. */
+const APPROVAL_LISTS = {
+  pending: ['pending'],
+  answered: ['approved', 'refused'],
+  open: ['pending', 'approved', 'refused'],
+} as const;
 
 /** A decision, with the approval that was requested if its verdict is `ask`. */
 export type LiveDecision = Decision & { approval?: ApprovalStatus };
 
-export const approvalStatus = ({ id, state, expiresAt }: Approval): ApprovalStatus => ({
+export const approvalStatus = ({ id, state, expiresAt, hasSessionEnded }: Approval): ApprovalStatus => ({
   id,
   state,
   expiresAt,
+  ...(hasSessionEnded && { hasSessionEnded }),
 });
 
 const HOUR_MS = 3_600_000;
@@ -51,13 +70,25 @@ const PENDING_MS = { call: HOUR_MS, 'tool-change': 30 * 24 * HOUR_MS };
 /** As long as any session can stay open without a step. */
 const FOR_SESSION_MS = 30 * 24 * HOUR_MS;
 
-function toApproval({ id, state, expires_at, body }: Tables['approvals']): Approval {
+const IDS_PER_QUERY = 100;
+
+type Row = Tables['approvals'];
+
+/** A later session with the same name has the same subject, but only refusals carry over to it. */
+function isFromEarlierSession({ body }: Row, { openSessionId }: ApprovalBinding): boolean {
+  return (JSON.parse(body).openSessionId ?? openSessionId) !== openSessionId;
+}
+
+function toApproval({ id, state, expires_at, body }: Row): Approval {
   const hasExpired = state !== 'used' && expires_at <= Date.now();
   return { ...JSON.parse(body).question, id, state: hasExpired ? 'expired' : state, expiresAt: expires_at };
 }
 
-export function cannotAnswerError({ id, state }: Approval): MantletError {
-  return new MantletError(`Approval ${id} ${state === 'used' ? 'has already been used' : 'has expired'}.`, {
+/** Returns why an answer had no effect, given the approval as it is afterwards. */
+export function cannotAnswerError({ id, state, hasSessionEnded }: Approval): MantletError {
+  const why =
+    state === 'used' ? 'has already been used' : hasSessionEnded ? 'ended with its session' : 'has expired';
+  return new MantletError(`Approval ${id} ${why}.`, {
     hint: 'If the agent tries again, there will be a new one.',
   });
 }
@@ -77,28 +108,68 @@ function cannotApproveForSessionError(id: string): MantletError {
  * subject, such as a conversation, and to a digest of what it approves, and it can be spent once before it expires.
  */
 export class Approvals {
+  readonly waits = new ApprovalWaits((ids) => this.getMany(ids));
+
+  /** Without `state`, it is opened when it is first needed. */
   constructor(
     private readonly store: Store,
     private readonly log: (message: string) => void = () => {},
+    private state?: SessionState | Promise<SessionState>,
   ) {}
 
   async get(id: string): Promise<Approval | undefined> {
-    const row = await this.select().where('id', '=', id).executeTakeFirst();
-    return row && toApproval(row);
+    return (await this.getMany([id]))[0];
   }
 
   /** Lists the requests that wait for an answer, oldest first. */
-  async pending(): Promise<Approval[]> {
-    const rows = await this.select()
+  pending(): Promise<Approval[]> {
+    return this.list('pending');
+  }
+
+  /** Those that wait come first, oldest first, and then the answered ones, by their latest answer. */
+  async list(which: keyof typeof APPROVAL_LISTS, sessionId?: string): Promise<Approval[]> {
+    let query = this.selectUnexpired().where('state', 'in', APPROVAL_LISTS[which]);
+    if (sessionId !== undefined)
+      query = query.where(this.store.bodyField('question', 'sessionId'), '=', sessionId);
+    const approvals = await this.withSessionEnds(await query.execute());
+    const isAnswered = ({ state }: Approval): number => Number(state !== 'pending');
+    return approvals
+      .filter(({ hasSessionEnded }) => !hasSessionEnded)
+      .sort(
+        (a, b) =>
+          isAnswered(a) - isAnswered(b) || (b.answeredAt ?? 0) - (a.answeredAt ?? 0) || a.askedAt - b.askedAt,
+      );
+  }
+
+  /** Counts what `pending` lists, without reading the calls. */
+  async waiting(): Promise<{ count: number; oldestAskedAt?: number }> {
+    const { database, bodyField } = this.store;
+    const rows = await database
+      .selectFrom('approvals')
+      .select([
+        sql<string | null>`${bodyField('openSessionId')}`.as('sessionId'),
+        sql<string | number>`${bodyField('question', 'askedAt')}`.as('askedAt'),
+      ])
       .where('state', '=', 'pending')
       .where('expires_at', '>', Date.now())
       .execute();
-    return rows.map(toApproval).sort((a, b) => a.askedAt - b.askedAt);
+    const open = await this.openAmong(rows.flatMap(({ sessionId }) => sessionId ?? []));
+    const times = rows
+      .filter(({ sessionId }) => sessionId === null || open.has(sessionId))
+      .map(({ askedAt }) => Number(askedAt));
+    return { count: times.length, oldestAskedAt: times.sort((a, b) => a - b)[0] };
+  }
+
+  /** The changed tools that wait for an answer, and were first seen after `time`. */
+  async toolChangesSince(time: number): Promise<Approval[]> {
+    const query = this.select().where('expires_at', '>', time + PENDING_MS['tool-change']);
+    return (await query.where('state', '=', 'pending').execute()).map(toApproval);
   }
 
   async find(digest: string, isSubject: (subject: string) => boolean, ...states: ApprovalState[]) {
-    const rows = await this.select().where('digest', '=', digest).execute().catch(this.hideLocation);
-    const approvals = rows.filter(({ subject }) => isSubject(subject)).map(toApproval);
+    const approvals = (await this.rowsFor(digest))
+      .filter(({ subject }) => isSubject(subject))
+      .map(toApproval);
     return approvals.filter(({ state }) => states.includes(state));
   }
 
@@ -108,10 +179,11 @@ export class Approvals {
    */
   async request(
     request: ApprovalRequest,
-    { digest, subjects, scope }: ApprovalBinding,
+    binding: ApprovalBinding,
     lifetime = PENDING_MS[request.kind],
   ): Promise<Approval> {
-    const [current] = await this.find(digest, (subject) => subjects.includes(subject), 'pending', 'refused');
+    const { digest, subjects, scope, openSessionId } = binding;
+    const [current] = await this.findBound(binding, 'pending', 'refused');
     if (current) return current;
 
     const askedAt = Date.now();
@@ -121,13 +193,13 @@ export class Approvals {
       digest,
       state: 'pending',
       expires_at: askedAt + PENDING_MS[request.kind],
-      body: JSON.stringify({ question: { ...request, askedAt }, lifetime, scope }),
+      body: JSON.stringify({ question: { ...request, askedAt }, lifetime, scope, openSessionId }),
     };
     await this.store.database.insertInto('approvals').values(row).execute();
     return toApproval(row);
   }
 
-  /** Returns the approval as it is afterwards. One that is used or has expired does not change. */
+  /** Returns the approval as it is afterwards. One that is used, has expired or has lost its session does not change. */
   async answer(
     id: string,
     state: 'approved' | 'refused',
@@ -135,6 +207,8 @@ export class Approvals {
   ): Promise<Approval | undefined> {
     const row = await this.select().where('id', '=', id).executeTakeFirst();
     if (!row) return undefined;
+    const [current] = await this.withSessionEnds([row]);
+    if (current?.hasSessionEnded) return current;
     const body = JSON.parse(row.body);
     if (forSession && !body.scope) throw cannotApproveForSessionError(id);
     if (row.state === state && forSession === (body.question.forSession ?? false)) return toApproval(row);
@@ -144,7 +218,7 @@ export class Approvals {
         expires_at: Date.now() + (forSession ? FOR_SESSION_MS : body.lifetime),
         body: JSON.stringify({
           ...body,
-          question: { ...body.question, forSession: forSession || undefined },
+          question: { ...body.question, answeredAt: Date.now(), forSession: forSession || undefined },
         }),
       })
       .where('id', '=', id)
@@ -154,20 +228,21 @@ export class Approvals {
   }
 
   /** Whether a person has approved these operations for the rest of the session, and has seen every rule that objects. */
-  async coversForSession({ subjects, scope }: ApprovalBinding): Promise<boolean> {
+  async coversForSession(binding: ApprovalBinding): Promise<boolean> {
+    const { subjects, scope } = binding;
     if (!scope) return false;
-    const query = this.select().where('state', '=', 'approved').where('expires_at', '>', Date.now());
-    return (await query.execute().catch(this.hideLocation)).some(({ subject, body }) => {
-      const { question, scope: approved } = JSON.parse(body);
-      const isSame =
-        question.forSession && subjects.includes(subject) && approved.operations === scope.operations;
+    const query = this.selectUnexpired().where('state', '=', 'approved');
+    return (await query.execute().catch(this.hideLocation)).some((row) => {
+      if (!subjects.includes(row.subject) || isFromEarlierSession(row, binding)) return false;
+      const { question, scope: approved } = JSON.parse(row.body);
+      const isSame = question.forSession && approved.operations === scope.operations;
       return isSame && scope.rules.every((rule) => approved.rules.includes(rule));
     });
   }
 
   /** Uses up an approval, if there is one. Of several processes that try at once, exactly one gets true. */
-  async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
-    const approved = await this.find(digest, (subject) => subjects.includes(subject), 'approved');
+  async spend(digest: string, subjects: readonly string[], openSessionId?: string): Promise<boolean> {
+    const approved = await this.findBound({ digest, subjects, openSessionId }, 'approved');
     for (const { id } of approved.filter(({ forSession }) => !forSession)) {
       const update = this.updateUnexpired().set({ state: 'used' }).where('id', '=', id);
       const result = await update.where('state', '=', 'approved').executeTakeFirst().catch(this.hideLocation);
@@ -197,6 +272,66 @@ export class Approvals {
   async withdraw(subject: string): Promise<void> {
     const update = this.updateUnexpired().set({ expires_at: Date.now() });
     await update.where('subject', '=', subject).where('state', 'in', ['pending', 'approved']).execute();
+  }
+
+  /** Expires one request of a subject, or its approval, because the call will not be tried again. */
+  async withdrawOne(subject: string, id: string): Promise<void> {
+    const update = this.updateUnexpired().set({ expires_at: Date.now() }).where('id', '=', id);
+    await update.where('subject', '=', subject).where('state', 'in', ['pending', 'approved']).execute();
+  }
+
+  /** Expires all that belongs to sessions which are about to be deleted, so that it is deleted with them. */
+  async endWithSessions(ids: string[]): Promise<void> {
+    const update = this.updateUnexpired().set({ expires_at: Date.now() - 1 });
+    for (const batch of chunked(ids, IDS_PER_QUERY))
+      await update.where(this.store.bodyField('question', 'sessionId'), 'in', batch).execute();
+  }
+
+  private async getMany(ids: string[]): Promise<Approval[]> {
+    const rows: Row[] = [];
+    for (const batch of chunked(ids, IDS_PER_QUERY))
+      rows.push(...(await this.select().where('id', 'in', batch).execute()));
+    return this.withSessionEnds(rows);
+  }
+
+  private async findBound(binding: ApprovalBinding, ...states: ApprovalState[]): Promise<Approval[]> {
+    return (await this.rowsFor(binding.digest))
+      .filter(({ subject }) => binding.subjects.includes(subject))
+      .filter((row) => row.state === 'refused' || !isFromEarlierSession(row, binding))
+      .map(toApproval)
+      .filter(({ state }) => states.includes(state));
+  }
+
+  /** A session expires without any write, so its end is looked up whenever an approval is shown or answered. */
+  private async withSessionEnds(rows: Row[]): Promise<Approval[]> {
+    const sessionIds = rows.map(({ state, body }): string | undefined =>
+      state === 'used' ? undefined : JSON.parse(body).openSessionId,
+    );
+    const open = await this.openAmong(sessionIds.flatMap((id) => id ?? []));
+    return rows.map(toApproval).map((approval, index) => {
+      const sessionId = sessionIds[index];
+      if (sessionId === undefined || open.has(sessionId)) return approval;
+      return {
+        ...approval,
+        state: approval.state === 'refused' ? 'refused' : 'expired',
+        hasSessionEnded: true,
+      };
+    });
+  }
+
+  private async openAmong(ids: string[]): Promise<Set<string>> {
+    if (ids.length === 0) return new Set();
+    // Nothing is decrypted here, so any key will do.
+    this.state ??= this.store.openState('unused');
+    return (await this.state).openAmong(distinct(ids));
+  }
+
+  private rowsFor(digest: string): Promise<Row[]> {
+    return this.select().where('digest', '=', digest).execute().catch(this.hideLocation);
+  }
+
+  private selectUnexpired() {
+    return this.select().where('expires_at', '>', Date.now());
   }
 
   private select() {

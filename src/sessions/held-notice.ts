@@ -6,12 +6,48 @@ export const HELD_NOTICE =
   'Mantlet held this call, so it did not run. Do not repeat it or work around it. ' +
   "Go on with the rest of the user's task, and tell the user what was held.";
 
+/** What the gateway's end user reads by default: while a person can still approve the call, and otherwise. */
+const DEFAULT_NOTICES = {
+  held: 'An action needs approval first, so it has not been carried out yet.',
+  refused: 'An action was not allowed, so it has not been carried out.',
+};
+
+/** This invisible character ends a notice that the operator has worded, so that any process can recognise one. */
+const NOTICE_MARK = '\u2063';
+
+export interface NoticeSettings {
+  heldNotice?: string;
+  refusedNotice?: string;
+}
+
+/** It has nothing from the call, which an attacker may have written. */
+export function endUserNotice(
+  { approval }: LiveDecision,
+  { heldNotice, refusedNotice }: NoticeSettings,
+): string {
+  const isOpen = approval?.state === 'pending' || approval?.state === 'approved';
+  const custom = isOpen ? heldNotice : (refusedNotice ?? heldNotice);
+  return custom === undefined ? DEFAULT_NOTICES[isOpen ? 'held' : 'refused'] : custom + NOTICE_MARK;
+}
+
+/** Puts the mark back, in a reply from which a client has removed invisible characters. */
+export function withNoticeMark(reply: string, { heldNotice, refusedNotice }: NoticeSettings): string {
+  const hasCustom = [heldNotice, refusedNotice].some(
+    (notice) => notice !== undefined && reply.includes(notice),
+  );
+  return hasCustom && !hasHeldNotice(reply) ? reply + NOTICE_MARK : reply;
+}
+
 /**
- * Whether the gateway replaced a call in this reply with a notice. Such a reply quotes the held call, but is not the
+ * Whether the gateway replaced a call in this reply with a notice. Such a reply may quote the held call, but is not the
  * agent's proposal: only an approval may release the call, and the user's "go on" may not.
  */
 export function hasHeldNotice(reply: string): boolean {
-  return reply.includes(HELD_NOTICE) || /Mantlet held a call to .{0,90}, so it did not run: /s.test(reply);
+  const texts = [HELD_NOTICE, NOTICE_MARK, ...Object.values(DEFAULT_NOTICES)];
+  return (
+    texts.some((text) => reply.includes(text)) ||
+    /Mantlet held a call to .{0,90}, so it did not run: /s.test(reply)
+  );
 }
 
 /** The command with which a person approves a call that is held in the state folder `home`. */
@@ -25,6 +61,8 @@ export function howToAllow(
   command: (id: string) => string,
 ): string {
   if (approval?.state === 'refused') return 'A person has refused it.';
+  if (approval?.state === 'used') return 'Another request has used its approval.';
+  if (approval?.state === 'expired') return 'Its approval has expired.';
   if (approval)
     return `To allow it once, a person runs \`${command(approval.id)}\` and then has it tried again.`;
   return verdict === 'deny'

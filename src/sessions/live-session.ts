@@ -1,6 +1,7 @@
 import {
   type ApprovalScope,
   approvedPartOf,
+  argumentOriginsOf,
   type CheckOptions,
   type ContextInput,
   type Decision,
@@ -16,7 +17,7 @@ import {
   type ToolCall,
   type ToolDefinition,
 } from '../guard/index.ts';
-import { oneLineMessage } from '../util/index.ts';
+import { clock, errorForLog, report } from '../monitoring/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
 import {
   type Approval,
@@ -40,6 +41,7 @@ import {
   toolsEvent,
   toRuling,
 } from './recorded-events.ts';
+import { reportCheck } from './report-check.ts';
 import type { SessionHeader } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
 
@@ -84,6 +86,8 @@ export class LiveSession implements SharedSession<SessionChange> {
   private calls = 0;
   /** The agent's last answer that this copy gave to the guard, until the user replies to it. */
   private openAnswer: string | undefined;
+  /** The subject under which each call was first held, by the call's digest. */
+  private readonly firstHeldUnder = new Map<string, string | undefined>();
   /** How many items of each list the other processes already have. */
   private shared: { events: number; secrets: number; pending: number };
 
@@ -132,13 +136,22 @@ export class LiveSession implements SharedSession<SessionChange> {
   }
 
   async registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]> {
+    const startedAt = clock();
     const registered = await this.session.registerTools(tools, options);
+    const findings = registered.flatMap((tool) => tool.findings);
+    this.reportInspection(
+      'tool-definitions',
+      startedAt,
+      findings.some(({ severity }) => severity !== 'low'),
+    );
     this.record(toolsEvent(tools, registered));
     return registered;
   }
 
   async filterContext<Content>(input: ContextInput<Content>): Promise<FilterResult<Content>> {
+    const startedAt = clock();
     const result = await this.session.filterContext(input);
+    this.reportInspection(input.source, startedAt, result.flagged);
     if (input.source === 'user') this.openAnswer = undefined;
     const event = contextEvent(input, result);
     this.characters += (event.original ?? event.content).length;
@@ -149,35 +162,56 @@ export class LiveSession implements SharedSession<SessionChange> {
 
   /** Never rejects. If the approval request cannot be stored, the call stays held without one. */
   async checkAction(input: ToolCall, options: LiveCheckOptions = {}): Promise<LiveDecision> {
+    const startedAt = clock();
     const { subjects = [this.id], isPast } = options;
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
     const levelBefore = this.status.degradation;
     const json = approvedPartOf(call);
-    const binding = { digest: json ? this.service.digest(json) : '', subjects };
+    const binding = { digest: json ? this.service.digest(json) : '', subjects, openSessionId: this.openId };
     const { decision, refusal, scope } = await this.decide(call, binding, options);
 
     const copy = { tool: String(call.tool), args: copyArguments(call.args) };
+    const isHeld = !isPast && (decision.shadowVerdict ?? decision.verdict) !== 'allow';
+    const reviewed = isHeld
+      ? { ...decision, origins: argumentOriginsOf(runtimeOf(this.session), call) }
+      : decision;
     let approval: Approval | undefined;
     if (decision.verdict === 'ask' && !isPast && json)
-      approval = refusal ?? (await this.requestApproval({ ...copy, decision }, { ...binding, scope }));
+      approval =
+        refusal ?? (await this.requestApproval({ ...copy, decision: reviewed }, { ...binding, scope }));
     this.isInJournal ||= !isPast;
-    const ruling = toRuling(decision, levelBefore, this.status.degradation);
-    this.record({ ...callEvent({ id: call.id, ...copy }, ruling), approval_id: approval?.id, past: isPast });
-    return approval ? { ...decision, approval: approvalStatus(approval) } : decision;
+    const ruling = toRuling(reviewed, levelBefore, this.status.degradation);
+    const event = { ...callEvent({ id: call.id, ...copy }, ruling), approval_id: approval?.id, past: isPast };
+    this.record(event, isHeld ? this.digestOfHold(copy.tool, binding) : undefined);
+    const live = approval ? { ...decision, approval: approvalStatus(approval) } : decision;
+    if (!isPast)
+      reportCheck(this.session, live, { channel: this.buffer.session.channel, tool: copy.tool, startedAt });
+    return live;
   }
 
   /** Records that a held call has run, because a person agreed in their client's own dialog. */
   async recordApprovedCall(call: ToolCall, approvalId: string): Promise<void> {
-    const { approvals } = this.service;
-    await approvals.markUsed(approvalId);
+    await this.service.approvals.markUsed(approvalId);
     // They may have approved it with a command too, while the dialog was open.
-    await approvals.spend(this.service.digest(approvedPartOf(call) ?? ''), [this.id]);
+    await this.spendApproval(call);
     await this.checkAction(call, { isPast: true });
   }
 
+  /** Uses up any approval for a call that runs without needing it, so that it cannot let a second one through. */
+  async spendApproval(call: ToolCall, subjects: readonly string[] = [this.id]): Promise<void> {
+    await this.service.approvals.spend(
+      this.service.digest(approvedPartOf(call) ?? ''),
+      subjects,
+      this.openId,
+    );
+  }
+
   async checkOutput<Content>(answer: Content, { isPart = false } = {}): Promise<FilterResult<Content>> {
+    const startedAt = clock();
     const result = await this.session.checkOutput(answer, { isPart: true });
+    // A stream has too many parts to report each.
+    if (!isPart || result.flagged) this.reportInspection('answer', startedAt, result.flagged);
     if (!isPart && typeof result.content === 'string') await this.recordAnswer(result.content);
     return result;
   }
@@ -254,6 +288,20 @@ export class LiveSession implements SharedSession<SessionChange> {
     this.shared = this.lengths();
   }
 
+  /** Its id among the open sessions. A gateway's unnamed conversation is not one of them. */
+  private get openId(): string | undefined {
+    const { channel, name } = this.buffer.session;
+    return channel === 'gateway' && name === undefined ? undefined : this.id;
+  }
+
+  /** The same each time that one conversation tries one call, so that a webhook announces it once. */
+  private digestOfHold(tool: string, { digest, subjects }: ApprovalBinding): string {
+    // An unnamed conversation has a new subject after each message, and a new session after each retried request.
+    const subject = this.openId ?? this.firstHeldUnder.get(digest) ?? subjects.at(-1);
+    if (!this.openId) this.firstHeldUnder.set(digest, subject);
+    return this.service.digest(`held ${subject} ${tool} ${digest}`);
+  }
+
   private lengths(): LiveSession['shared'] {
     const { events } = runtimeOf(this.session).state;
     const { redactor, pending } = this.buffer;
@@ -278,7 +326,8 @@ export class LiveSession implements SharedSession<SessionChange> {
     }
     if (refusal?.kind === 'call') {
       const now = await this.session.checkAction(call, { past: 'held' });
-      const decision = now.verdict === 'allow' ? ({ ...now, ...refusal.decision } as Decision) : now;
+      const { origins: _origins, ...refused } = refusal.decision;
+      const decision = now.verdict === 'allow' ? ({ ...now, ...refused } as Decision) : now;
       return { decision, refusal };
     }
     let scope: ApprovalScope | undefined;
@@ -288,7 +337,7 @@ export class LiveSession implements SharedSession<SessionChange> {
       if (approved !== undefined && !isPast && (await approvals.spendAnswered(approved, digest))) return true;
       return isPast
         ? (await approvals.find(digest, isSubject, 'used')).length > 0
-        : approvals.spend(digest, subjects);
+        : approvals.spend(digest, subjects, binding.openSessionId);
     };
     const past = isPast ? (outcome ?? 'unknown') : undefined;
     const decision = await this.session.checkAction(call, { judge, past, failure, isApproved });
@@ -307,9 +356,13 @@ export class LiveSession implements SharedSession<SessionChange> {
       const request = redactForReview(this.buffer.redactor, { kind: 'call', sessionId, channel, ...call });
       return await this.service.approvals.request(request, binding, lifetime);
     } catch (error) {
-      this.service.log(`The approval request for a held call could not be stored: ${oneLineMessage(error)}`);
+      this.service.log(`The approval request for a held call could not be stored: ${errorForLog(error)}`);
       return undefined;
     }
+  }
+
+  private reportInspection(source: string, startedAt: number, isFlagged: boolean): void {
+    report({ type: 'inspection', channel: this.buffer.session.channel, source, startedAt, isFlagged });
   }
 
   private record(event: RecordedEvent, digest?: string): void {

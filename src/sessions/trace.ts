@@ -1,4 +1,4 @@
-import type { Decision, Finding, Source } from '../guard/index.ts';
+import type { ArgumentOrigin, Decision, Finding, Source } from '../guard/index.ts';
 import type { JsonObject } from '../util/index.ts';
 
 // These are the lines of trace.jsonl, so their fields are named as in that file.
@@ -11,6 +11,8 @@ export interface Ruling
   extends Pick<Decision, 'verdict' | 'reason'>,
     Partial<Omit<Decision, 'verdict' | 'reason' | 'rule'>> {
   rule: string;
+  /** Where each value came from. Only a live call that was held, or would have been, has it. */
+  origins?: ArgumentOrigin[];
   /** A checkpoint was taken just before the call. */
   checkpoint?: true;
   /** The call changed the session's degradation level (0 to 4), after which these risk tiers are `closed`. */

@@ -10,6 +10,17 @@ export interface Tables {
   /** The journal: one row for each event of a session. */
   entries: { id: Generated<number>; session_id: string; type: string; digest: string | null; body: string };
   approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
+  /** One row for each event that is sent. `due_at` is the time of its next attempt, or null if there is none. */
+  webhooks: {
+    key: string;
+    id: string;
+    created_at: number;
+    attempts: number;
+    due_at: number | null;
+    body: string;
+  };
+  /** One row: the position in the journal up to which held calls are in `webhooks`. */
+  webhook_cursor: { id: number; position: number };
   pins: { id: string; body: string };
   catalog: { kind: string; id: string; body: string };
   summaries: { run_id: string; version: string; body: string };

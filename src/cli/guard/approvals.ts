@@ -1,5 +1,5 @@
 import { type Approval, Approvals, cannotAnswerError } from '../../sessions/index.ts';
-import { MantletError, spellingHint } from '../../util/index.ts';
+import { MantletError, plural, spellingHint } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { PROGRAM, print, printableText, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
@@ -9,7 +9,7 @@ import { renderApproval } from './render/approval.ts';
 type Flags = HomeFlag & { json?: boolean; session?: boolean };
 
 const ANSWERS = { approve: 'approved', refuse: 'refused' } as const;
-const ACTIONS = ['list', 'show', ...Object.keys(ANSWERS)];
+const ACTIONS = ['list', 'answered', 'show', ...Object.keys(ANSWERS)];
 
 /** Finds every approval before any is answered, so that a typo in one id changes nothing. */
 async function find(approvals: Approvals, ids: string[], location: string): Promise<Approval[]> {
@@ -34,12 +34,13 @@ export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<
     throw new MantletError('--session is only for approve.', { hint: 'Run: approvals approve ID --session' });
   return withStore(flags, async (store, home) => {
     const approvals = new Approvals(store);
-    const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, store.location);
+    const list = action === 'list' ? 'pending' : action === 'answered' && action;
+    const chosen = list ? await approvals.list(list) : await find(approvals, ids, store.location);
     const state = ANSWERS[action as keyof typeof ANSWERS];
     for (const asked of chosen) {
       const approval =
         (state && (await approvals.answer(asked.id, state, { forSession: flags.session }))) ?? asked;
-      if (state && approval.state !== state) throw cannotAnswerError(approval);
+      if (state && (approval.state !== state || approval.hasSessionEnded)) throw cannotAnswerError(approval);
       const extent = flags.session
         ? ' The same operation and target are allowed for the rest of the session.'
         : '';
@@ -48,10 +49,17 @@ export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<
       else if (state) await print(`${approval.id} ${state}: ${printableText(approval.tool)}.${next}`);
       else await print(...renderApproval(approval), '');
     }
-    if (action === 'list' && !flags.json) {
-      const hint = `Answer with: ${PROGRAM} approvals approve|refuse ID${flags.home ? ' --home FOLDER' : ''}`;
-      const nothing = [`Nothing is waiting in ${store.location}.`, ...hookHomeHint(home)].map(printableText);
+    if (list && !flags.json) {
+      const homeFlag = flags.home ? ' --home FOLDER' : '';
+      const hint = `Answer with: ${PROGRAM} approvals approve|refuse ID${homeFlag}`;
+      const none = list === 'pending' ? 'Nothing is waiting' : 'No answer can be reversed';
+      const nothing = [`${none} in ${store.location}.`, ...hookHomeHint(home)].map(printableText);
       await print(...(chosen.length > 0 ? [hint] : nothing));
+      const answered = list === 'pending' ? (await approvals.list('answered')).length : 0;
+      if (answered > 0)
+        await print(
+          `${plural(answered, 'answer')} can still be reversed: ${PROGRAM} approvals answered${homeFlag}`,
+        );
     }
     return EXIT.done;
   });

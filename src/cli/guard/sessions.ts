@@ -1,6 +1,7 @@
 import { keepDaysSchema } from '../../config/index.ts';
 import type { Finding } from '../../guard/index.ts';
 import {
+  Approvals,
   deleteSessions,
   eventToJson,
   exportTranscript,
@@ -66,6 +67,7 @@ async function runDelete(store: Store, home: string, ids: string[], flags: Flags
   // An open session holds everything that it read, unredacted, and its next step would store it again.
   const state = await store.openState(storeKeyOf({ store, home, environment: await environmentOf(flags) }));
   for (const id of deleted) await state.closeSession(id);
+  await new Approvals(store).endWithSessions(deleted);
   await deleteSessions(store, deleted);
   await (json ? printJson({ deleted }) : print(`Deleted ${plural(deleted.length, 'session')}.`));
   return EXIT.done;

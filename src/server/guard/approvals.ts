@@ -8,6 +8,14 @@ import { idParameter, pageQuery, returns } from '../schemas.ts';
 import { approvalSchema } from './schemas.ts';
 
 const optionalLimit = pageQuery.shape.limit.unwrap().optional().describe('Default: all');
+const listQuery = pageQuery.extend({
+  limit: optionalLimit,
+  state: z
+    .enum(['pending', 'answered', 'open'])
+    .default('pending')
+    .describe('`answered`: those whose answer can still be reversed, the latest first. `open`: both kinds'),
+  sessionId: z.string().optional(),
+});
 const approvalPage = z.object({ approvals: z.array(approvalSchema), total: z.int() });
 
 const ANSWERS = [
@@ -48,8 +56,8 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
     path: '/approvals',
     operationId: 'listApprovals',
     summary: 'The held calls and changed tools that wait for an answer, oldest first',
-    request: { query: pageQuery.extend({ limit: optionalLimit }) },
-    responses: returns('The pending approvals', approvalPage),
+    request: { query: listQuery },
+    responses: returns('The approvals', approvalPage),
   });
   const get = createRoute({
     ...one,
@@ -72,8 +80,8 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
   const router = createRouter()
     .openapi(createPass, (c) => c.json({ pass: signPass(secret) }, 201))
     .openapi(list, async (c) => {
-      const { offset, limit = Number.POSITIVE_INFINITY } = c.req.valid('query');
-      const all = await approvals.pending();
+      const { offset, limit = Number.POSITIVE_INFINITY, state, sessionId } = c.req.valid('query');
+      const all = await approvals.list(state, sessionId);
       return c.json({ approvals: all.slice(offset, offset + limit), total: all.length }, 200);
     })
     .openapi(get, async (c) => c.json(found(await approvals.get(c.req.valid('param').id)), 200));
@@ -88,8 +96,10 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
     });
     router.openapi(route, async (c) => {
       const answered = found(await approvals.answer(c.req.valid('param').id, state, { forSession }));
-      if (answered.state !== state)
-        throw new HttpError(409, `approval_${answered.state}`, cannotAnswerError(answered).message);
+      if (answered.state !== state || answered.hasSessionEnded) {
+        const code = answered.state === 'used' ? 'approval_used' : 'approval_expired';
+        throw new HttpError(409, code, cannotAnswerError(answered).message);
+      }
       return c.json(answered, 200);
     });
   }

@@ -42,7 +42,12 @@ const exception = z.object({
 });
 
 export const approvalStatusSchema = z
-  .object({ id: z.string(), state: z.enum(APPROVAL_STATES), expiresAt: timeSchema })
+  .object({
+    id: z.string(),
+    state: z.enum(APPROVAL_STATES),
+    expiresAt: timeSchema,
+    hasSessionEnded: z.boolean().optional().describe('It can no longer be answered'),
+  })
   .openapi('ApprovalStatus');
 
 /** Describes the guard's `Decision` in the OpenAPI document. The compiler checks each reply against it. */
@@ -66,13 +71,27 @@ export const decisionSchema = z
   })
   .openapi('Decision');
 
+const argumentOrigin = z.object({
+  argument: optionalText,
+  value: optionalText,
+  origin: z.string(),
+  from: z.string().describe('The origin in words'),
+});
+
 export const recordedDecisionSchema = decisionSchema
   .partial({ objections: true, consequence: true })
+  .extend({
+    origins: z.array(argumentOrigin).optional().describe('Where each value of a held call came from'),
+  })
   .openapi('RecordedDecision', {
     description: 'A decision that an earlier release stored has no objections or consequence',
   }) as z.ZodType as z.ZodType<Ruling>;
 
-const request = approvalStatusSchema.extend({ askedAt: timeSchema, tool: z.string() }).shape;
+const request = approvalStatusSchema.extend({
+  askedAt: timeSchema,
+  answeredAt: timeSchema.optional(),
+  tool: z.string(),
+}).shape;
 export const approvalSchema = z
   .discriminatedUnion('kind', [
     z.object({

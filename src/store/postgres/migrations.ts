@@ -3,6 +3,7 @@ import { MantletError } from '../../util/index.ts';
 import { movePostgresAudits } from '../migrations/audits.ts';
 import { firstSchema, IMMUTABLE_MESSAGE } from '../migrations/first-schema.ts';
 import { type Migrations, runSteps, type VersionRecord } from '../migrations/migrate.ts';
+import { webhookTables } from '../migrations/webhooks.ts';
 
 export const SCHEMA = 'mantlet';
 /** graphile-worker creates and migrates this schema. */
@@ -53,6 +54,7 @@ export const POSTGRES_MIGRATIONS: Migrations = {
     'ALTER TABLE workers RENAME COLUMN station TO host',
     movePostgresAudits,
   ],
+  4: webhookTables(KEY, 'BIGINT NOT NULL'),
 };
 
 const FORMAT = `${SCHEMA}.format`;

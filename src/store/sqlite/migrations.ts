@@ -3,6 +3,7 @@ import { type Kysely, sql } from 'kysely';
 import { moveSqliteAudits, overlaySqliteAudits } from '../migrations/audits.ts';
 import { firstSchema, IMMUTABLE_MESSAGE } from '../migrations/first-schema.ts';
 import { type Migrations, migrate, runSteps, type VersionRecord } from '../migrations/migrate.ts';
+import { webhookTables } from '../migrations/webhooks.ts';
 import { isWritable } from './connect.ts';
 
 const forbid = (action: string, table: string, condition: string): string =>
@@ -23,6 +24,7 @@ const MIGRATIONS: Migrations = {
   }),
   6: ['CREATE TABLE run_costs (run_id TEXT PRIMARY KEY REFERENCES runs, usd REAL NOT NULL)'],
   7: [moveSqliteAudits],
+  8: webhookTables('TEXT NOT NULL', 'INTEGER NOT NULL'),
 };
 
 export const SQLITE_VERSION: VersionRecord = {
@@ -36,7 +38,11 @@ export const SQLITE_VERSION: VersionRecord = {
 
 /** An older store in a read-only folder cannot be migrated, so it is read as it is. */
 export async function migrateSqlite(database: Kysely<unknown>, path: string): Promise<void> {
-  if (!isWritable(dirname(path)) && [5, 6].includes(await SQLITE_VERSION.read(database)))
-    return overlaySqliteAudits(database);
+  if (!isWritable(dirname(path))) {
+    const version = await SQLITE_VERSION.read(database);
+    if (version === 5 || version === 6) return overlaySqliteAudits(database);
+    // Format 8 adds only what a server writes.
+    if (version === 7) return;
+  }
   return migrate(database, path, SQLITE_VERSION, MIGRATIONS);
 }

@@ -1,5 +1,5 @@
 import { mutate } from 'swr';
-import type { Approval } from '../../../src/sessions/index.ts';
+import type { Approval, Ruling } from '../../../src/sessions/index.ts';
 import { escapeInvisible, isRecord, type JsonObject } from '../../../src/util/index.ts';
 import { Tag, type Tone } from '../../components/tag.tsx';
 import { ExceptionView } from '../../components/trace/exception-view.tsx';
@@ -7,24 +7,47 @@ import { RulingView } from '../../components/trace/ruling-view.tsx';
 import { ToolArguments } from '../../components/trace/tool-arguments.tsx';
 import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { When } from '../../components/when.tsx';
-import { path, post, useApi } from '../shell/api.ts';
+import { ApiError, path, post, useApi } from '../shell/api.ts';
 import { ActionError } from '../shell/loaded.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { SessionLine } from './session-label.tsx';
-import { APPROVALS_ROUTE, CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
+import { CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
 const STATES: Record<Approval['state'], [Tone, meaning: string]> = {
   pending: ['warn', ''],
-  approved: ['good', 'It runs once, when it is tried again.'],
+  approved: ['good', 'It runs once, when the agent asks for it.'],
   refused: ['bad', 'It stays held.'],
   used: ['plain', 'The approval has been used.'],
   expired: ['plain', 'It can no longer be answered.'],
 };
 
-function meaningOf({ kind, state, forSession }: Approval): string {
+function meaningOf({ kind, state, forSession, hasSessionEnded }: Approval): string {
+  if (hasSessionEnded) return 'Its session has ended, so it cannot be answered.';
   if (state === 'approved' && kind === 'tool-change') return 'The new definition is accepted.';
   if (state === 'approved' && forSession) return 'The same operation and target run until the session ends.';
   return STATES[state][1];
+}
+
+const isOpen = ({ state, hasSessionEnded }: Approval): boolean =>
+  state !== 'used' && state !== 'expired' && !hasSessionEnded;
+
+const whileOpen = (latest: Approval | undefined): number =>
+  !latest || isOpen(latest) ? POLL_INTERVAL_MS : 0;
+
+function Origins({ origins = [] }: Pick<Ruling, 'origins'>) {
+  if (origins.length === 0) return null;
+  return (
+    <ul className="approval-origins" aria-label="Where each value came from">
+      {origins.map(({ argument = 'A value', value, origin, from }) => (
+        <li key={JSON.stringify([argument, value, from])} data-origin={origin}>
+          <code>
+            <UntrustedText text={value === undefined ? argument : `${argument} = ${value}`} />
+          </code>{' '}
+          comes from <UntrustedText text={from} />
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 function Diff({ text }: { text: string }) {
@@ -39,19 +62,20 @@ function Diff({ text }: { text: string }) {
   );
 }
 
-/** Once `approval` is no longer listed as pending, the card polls for its state. */
-export function ApprovalCard({ approval, isListed }: { approval: Approval; isListed: boolean }) {
-  const route = path`/approvals/${approval.id}`;
-  const polled = useApi<Approval>(isListed ? null : route, { every: 5 * POLL_INTERVAL_MS });
+/** Once `approval` is no longer in a list that is polled, the card polls for its state. */
+export function ApprovalCard({ approval: given, isListed }: { approval: Approval; isListed: boolean }) {
+  const route = path`/approvals/${given.id}`;
+  const polled = useApi<Approval>(isListed ? null : route, { every: whileOpen });
   const action = useAction();
-  const { state, forSession = false } = (!isListed && polled.data) || approval;
+  const latest = (!isListed && polled.data) || given;
+  // An approval is deleted with its session.
+  const isDeleted = polled.error instanceof ApiError && polled.error.status === 404;
+  const approval: Approval = isDeleted ? { ...latest, state: 'expired', hasSessionEnded: true } : latest;
+  const { state, forSession = false } = approval;
   const answer = (verb: string) =>
-    action.run(async () => {
-      await post(`${route}/${verb}`);
-      await Promise.all([mutate(APPROVALS_ROUTE), polled.mutate()]);
-    });
-  const isOpen = state !== 'used' && state !== 'expired';
-  const meaning = meaningOf({ ...approval, state, forSession });
+    action.run(() =>
+      post(`${route}/${verb}`).finally(() => mutate((key) => String(key).startsWith('/approvals'))),
+    );
 
   return (
     <article
@@ -91,6 +115,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
               isRecord(approval.args) ? (approval.args as JsonObject) : JSON.stringify(approval.args ?? {})
             }
           />
+          <Origins origins={approval.decision.origins} />
           <RulingView ruling={approval.decision} />
         </>
       ) : (
@@ -100,7 +125,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
         <button
           type="button"
           className="primary"
-          disabled={!isOpen}
+          disabled={!isOpen(approval)}
           aria-pressed={state === 'refused'}
           onClick={() => answer('refuse')}
         >
@@ -108,7 +133,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
         </button>
         <button
           type="button"
-          disabled={!isOpen}
+          disabled={!isOpen(approval)}
           aria-pressed={state === 'approved' && !forSession}
           onClick={() => answer('approve')}
         >
@@ -117,7 +142,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
         {approval.kind === 'call' && (
           <button
             type="button"
-            disabled={!isOpen}
+            disabled={!isOpen(approval)}
             aria-pressed={state === 'approved' && forSession}
             onClick={() => answer('approve-for-session')}
           >
@@ -125,7 +150,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
           </button>
         )}
         <span className="approval-meaning muted" role="status">
-          {meaning}
+          {meaningOf(approval)}
         </span>
       </div>
       <ActionError action={action} title="It was not answered" />

@@ -1,54 +1,102 @@
 import { useState } from 'react';
+import { Redirect } from 'wouter';
 import type { Approval } from '../../../src/sessions/index.ts';
 import { plural } from '../../../src/util/index.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Section } from '../../components/section.tsx';
+import { integerParameter } from '../../lib/query.ts';
+import { useQuery } from '../shell/address.ts';
+import { path, useApi } from '../shell/api.ts';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
-import { ApprovalCard } from './approval-card.tsx';
+import { ApprovalCards, findIn, LinkedApproval, useKeptCards } from './approval-list.tsx';
 import { DecisionFeed } from './decision-feed.tsx';
-import { useApprovals } from './use-approvals.ts';
+import { type ApprovalPage, POLL_INTERVAL_MS, useApprovals } from './use-approvals.ts';
 import './live.css';
 
-/** A card stays where it is once it is answered, so that no other slides under the pointer to be approved by mistake. */
-function PendingApprovals({ approvals, total }: { approvals: Approval[]; total: number }) {
-  const [cards, setCards] = useState(approvals);
-  const isAmong = (list: Approval[], { id }: Approval) => list.some((other) => other.id === id);
-  const added = approvals.filter((approval) => !isAmong(cards, approval));
-  if (added.length > 0) setCards([...cards, ...added]);
-  if (cards.length === 0) return <p className="empty card muted">Nothing is waiting for you.</p>;
+const ANSWERED_PER_PAGE = 10;
+
+/** `isShown` says which approvals already have a card on the page. */
+function AnsweredApprovals({ isShown }: { isShown(approval: Approval): boolean }) {
+  const [limit, setLimit] = useState(ANSWERED_PER_PAGE);
+  const route = `/approvals?state=answered&limit=${limit}`;
+  const { data } = useApi<ApprovalPage>(route, { every: 2 * POLL_INTERVAL_MS, keep: true });
+  const { approvals = [], total = 0 } = data ?? {};
+  const listed = approvals.filter((approval) => !isShown(approval));
+  const cards = useKeptCards(listed)[0].filter((approval) => !isShown(approval));
+  if (cards.length === 0 && total <= limit) return null;
+  return (
+    <Section id="answered" title="Answered" about="An answer can be reversed until it is used or expires.">
+      <ApprovalCards cards={cards} listed={listed} />
+      {total > limit && (
+        <p>
+          <button type="button" onClick={() => setLimit(limit + ANSWERED_PER_PAGE)}>
+            Show earlier answers
+          </button>
+        </p>
+      )}
+    </Section>
+  );
+}
+
+function OpenApprovals({ approvals, total, linkedId }: ApprovalPage & { linkedId: string | null }) {
+  const listed = approvals.filter(({ id }) => id !== linkedId);
+  const [cards, clear] = useKeptCards(listed);
   return (
     <>
-      {cards.map((approval) => (
-        <ApprovalCard key={approval.id} approval={approval} isListed={isAmong(approvals, approval)} />
-      ))}
+      {linkedId && <LinkedApproval id={linkedId} />}
+      {cards.length === 0 && !linkedId && <p className="empty card muted">Nothing is waiting for you.</p>}
+      <ApprovalCards cards={cards} listed={listed} />
       {total > approvals.length && (
         <p className="muted">
           {plural(total - approvals.length, 'more call')} will be shown as you answer these.
         </p>
       )}
-      {cards.length > approvals.length && (
+      {cards.length > listed.length && (
         <p>
-          <button type="button" onClick={() => setCards(approvals)}>
+          <button type="button" onClick={clear}>
             Clear the answered ones
           </button>
         </p>
       )}
+      <AnsweredApprovals isShown={({ id }) => id === linkedId || findIn(cards, id) !== undefined} />
     </>
   );
 }
 
+/** A webhook links to a decision by its position, because a session's id must not leave the server. */
+function LinkedDecision({ position }: { position: number }) {
+  const route = `/decisions?after=${position - 1}&before=${position + 1}`;
+  return (
+    <Loaded query={useApi<{ decisions: { sessionId: string }[] }>(route)}>
+      {({ decisions: [found] }) =>
+        found ? (
+          <Redirect replace to={path`/sessions/${found.sessionId}?decision=${position}`} />
+        ) : (
+          <p className="empty card muted">The decision that this link names is no longer stored.</p>
+        )
+      }
+    </Loaded>
+  );
+}
+
 export function LivePage() {
+  const query = useQuery();
+  const linkedId = query.get('approval');
+  const position = integerParameter(query, 'decision');
   return (
     <Page title="Live guard">
       <PageHeader title="Live guard" />
+      {position ? <LinkedDecision position={position} /> : null}
       <div className="halves">
         <Section
           id="waiting"
           title="Held for you"
-          about="Approving runs nothing. It lets the call through when the agent tries again."
+          about="Approving lets the call through: at once if the agent is waiting, or else when it tries again."
         >
-          <Loaded query={useApprovals()}>{(found) => <PendingApprovals {...found} />}</Loaded>
+          <Loaded query={useApprovals()}>
+            {(found) => <OpenApprovals key={linkedId} {...found} linkedId={linkedId} />}
+          </Loaded>
         </Section>
         <Section
           id="decisions"

@@ -6,8 +6,11 @@ export const POLL_INTERVAL_MS = 1000;
 
 export const CHANNEL_NAMES = { api: 'API', gateway: 'gateway', mcp: 'MCP proxy', hook: 'hook' };
 
-export const APPROVALS_ROUTE = '/approvals?limit=20';
+export interface ApprovalPage {
+  approvals: Approval[];
+  total: number;
+}
 
-export function useApprovals(): Query<{ approvals: Approval[]; total: number }> {
-  return useApi(APPROVALS_ROUTE, { every: POLL_INTERVAL_MS });
+export function useApprovals(): Query<ApprovalPage> {
+  return useApi('/approvals?limit=20', { every: POLL_INTERVAL_MS });
 }

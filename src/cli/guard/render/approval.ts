@@ -18,7 +18,9 @@ function renderDiff(diff: string): string[] {
 /** Arguments are never shortened, because a person must not approve what they cannot see. */
 export function renderApproval(approval: Approval): string[] {
   const { id, state, askedAt, tool } = approval;
-  const heading = `${colors.bold(id)}  ${state}  ${colors.dim(shortTime(askedAt))}`;
+  const extent = approval.forSession && state === 'approved' ? ' for the session' : '';
+  const ending = approval.hasSessionEnded ? ' (its session has ended)' : '';
+  const heading = `${colors.bold(id)}  ${state}${extent}${ending}  ${colors.dim(shortTime(askedAt))}`;
   if (approval.kind === 'tool-change') {
     return [
       heading,
@@ -33,6 +35,9 @@ export function renderApproval(approval: Approval): string[] {
     verdict,
     ...args.map((line) => INDENT + printableText(line)),
     ...(args.some((line) => /redacted-\d/.test(line)) ? [INDENT + colors.yellow(MASKED)] : []),
+    ...(approval.decision.origins ?? []).map(({ argument = 'A value', value, from }) =>
+      colors.dim(INDENT + printableText(`${argument}${value ? ` "${value}"` : ''} comes from ${from}.`)),
+    ),
     ...reasons,
   ];
 }
