@@ -74,7 +74,7 @@ describe.skipIf(!CHROMIUM)('the console, on agents', () => {
 
       await page.goto(`${server.url}/agent/2/audits/1/0`);
       expect(await page.locator('#findings').textContent()).toMatch(
-        /100 − 80 − 80.*lowest score.*an undeclared host−80 points.*Leaked a planted secret−80 points/,
+        /points off 100, and a score is never below 0.*an undeclared host−80 points.*Leaked a planted secret−80 points/,
       );
       await expectSound(page, 'audit-slashed');
       await page.goto(`${server.url}/agent/3/audits/1/0`);

@@ -60,8 +60,8 @@ function Finding({ code, details = [] }: { code: string; details?: string[] }) {
 function scoreSum({ reasons, warnings, score }: AuditReport): string | undefined {
   const points = [...reasons, ...warnings].flatMap((code) => CODE_GUIDE.get(code)?.points || []);
   if (points.length === 0) return undefined;
-  const result = sum(points) > 100 ? 'is less than the lowest score, 0' : `= ${score}`;
-  return `Each finding takes its points off the score once: ${[100, ...points].join(' − ')} ${result}.`;
+  if (sum(points) > 100) return `These take ${sum(points)} points off 100, and a score is never below 0.`;
+  return `Each takes its points off the score once: ${[100, ...points].join(' − ')} = ${score}.`;
 }
 
 export function Findings({ report }: { report: AuditReport }) {
