@@ -33,8 +33,11 @@ export const serveSettingsSchema = z
     ),
     heldNotice: noticeSchema.describe("What the gateway's end user reads in place of a held call"),
     refusedNotice: noticeSchema.describe('The same, for a call that is denied or refused'),
-    webhookEvents: nameListSchema
-      .pipe(z.array(enumSchema(...WEBHOOK_EVENTS)))
+    webhookEvents: z
+      .preprocess(
+        (value) => nameListSchema.safeParse(value).data ?? value,
+        z.array(enumSchema(...WEBHOOK_EVENTS)).min(1),
+      )
       .describe(`What is sent to MANTLET_WEBHOOK_URL, out of ${WEBHOOK_EVENTS.join(', ')}`),
     consoleUrl: httpUrlSchema.describe("The address at which people reach the console, for a webhook's link"),
     ...shared,

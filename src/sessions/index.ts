@@ -9,7 +9,16 @@ export {
   cannotAnswerError,
   type LiveDecision,
 } from './approvals.ts';
-export { approveCommand, HELD_NOTICE, hasHeldNotice, heldCallLogLine, howToAllow } from './held-notice.ts';
+export {
+  approveCommand,
+  endUserNotice,
+  HELD_NOTICE,
+  hasHeldNotice,
+  heldCallLogLine,
+  howToAllow,
+  type NoticeSettings,
+  withNoticeMark,
+} from './held-notice.ts';
 export { eventToJson } from './journal/event-json.ts';
 export { exportTranscript } from './journal/export-transcript.ts';
 export { JournalStore } from './journal/journal-store.ts';
@@ -44,4 +53,6 @@ export {
   type TraceEventOf,
   type TraceFinding,
 } from './trace.ts';
+export { WebhookSender } from './webhooks/sender.ts';
+export { takeWebhookTarget } from './webhooks/target.ts';
 export { withoutCurrentTime } from './without-time.ts';

@@ -78,7 +78,7 @@ export async function openSessionService(
     },
     state,
     journal,
-    approvals: new Approvals(store, log),
+    approvals: new Approvals(store, log, state),
     pins: new PinStore(store),
     keepDays: retention ? retention.days : MAX_KEEP_DAYS,
     log,

@@ -1,11 +1,11 @@
-import type { SessionService } from '../../../sessions/index.ts';
+import { hasHeldNotice, type SessionService } from '../../../sessions/index.ts';
 import type { KeyedItem } from './history-keys.ts';
 
 /** What an answer may draw on: a tool result of its own turn, one of any turn, or other untrusted content. */
 const SOURCES = ['own', 'earlier', 'attached'] as const;
 type AnswerSource = (typeof SOURCES)[number];
 
-/** A shorter answer, such as "Done.", could come from any conversation. */
+/** A shorter answer, such as "Done.", or one with a notice could come from any conversation. */
 const MIN_DISTINCTIVE_LENGTH = 40;
 
 /**
@@ -54,7 +54,8 @@ export class AnswerContext {
   private digest(source: AnswerSource, answer: string): string {
     const text = answer.trim();
     // The count at the end of a key changes when a client drops earlier messages.
-    const question = text.length < MIN_DISTINCTIVE_LENGTH ? this.questionKey.split(' ')[0] : '';
+    const isCommon = text.length < MIN_DISTINCTIVE_LENGTH || hasHeldNotice(text);
+    const question = isCommon ? this.questionKey.split(' ')[0] : '';
     return this.service.digest(`${this.caller} ${source} ${question} ${text}`);
   }
 }
