@@ -1,6 +1,17 @@
 // `npm run bench` runs every part that needs no files, and `npm run bench -- NAME...` some.
 // What follows `sessions`, `secrets` or `peers` are that part's arguments.
-const PARTS = ['engine', 'workers', 'guard', 'proxy', 'gateway', 'hooks', 'gate', 'audit', 'console'];
+const PARTS = [
+  'engine',
+  'workers',
+  'guard',
+  'proxy',
+  'gateway',
+  'hooks',
+  'gate',
+  'audit',
+  'console',
+  'monitoring',
+];
 const args = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 for (const [index, part] of args.entries()) {
   if (part === 'sessions') {

@@ -17,9 +17,10 @@ import { type AgentRouteOptions, agentRoutes } from './audit/agents.ts';
 import { catalogRoutes } from './bench/catalog.ts';
 import { runRoutes } from './bench/runs.ts';
 import { trialRoutes } from './bench/trials.ts';
-import { consoleRoutes } from './console.ts';
+import { consoleRoutes, wantsPage } from './console.ts';
 import { reportRoutes } from './gate/reports.ts';
 import { approvalRoutes } from './guard/approvals.ts';
+import { policyStatusRoutes } from './guard/policy-status.ts';
 import { recordRoutes } from './guard/records.ts';
 import { replayRoutes } from './guard/replays.ts';
 import { sessionRoutes } from './guard/sessions.ts';
@@ -69,7 +70,8 @@ function createApi(options: ServerOptions): OpenAPIHono {
   });
   api.route('/', sessions.routes);
   api.route('/', approvalRoutes(service.approvals, approverSecret));
-  for (const routes of [recordRoutes, replayRoutes]) api.route('/', routes(service, approverSecret));
+  for (const routes of [policyStatusRoutes, recordRoutes, replayRoutes])
+    api.route('/', routes(service, approverSecret));
   for (const routes of [catalogRoutes, runRoutes, trialRoutes, reportRoutes]) api.route('/', routes(options));
   api.route('/', agentRoutes({ ...options, log: service.log }));
   api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
@@ -111,6 +113,7 @@ function baseApp(
   });
   return app.onError((error, c) => {
     const refusal = toRefusal(error, log);
+    if (wantsPage(c)) return c.text(oneLineMessage(refusal), refusal.status);
     return c.json(refusal.toJSON(), refusal.status);
   });
 }

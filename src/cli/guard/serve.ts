@@ -12,7 +12,7 @@ import {
   listenOn,
   RunReader,
 } from '../../server/index.ts';
-import type { Retention } from '../../sessions/index.ts';
+import { type Retention, takeWebhookTarget, WebhookSender } from '../../sessions/index.ts';
 import { readKey } from '../../signing/index.ts';
 import { type StoreContext, secretFile, secretFrom } from '../../store/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
@@ -82,12 +82,14 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
   const guardFlags = isAgentJudge ? { ...flags, judge: undefined } : flags;
   const policy = await policyFromFlags(guardFlags, { ownPaths: [home], realPath });
+  const target = takeWebhookTarget(environment);
   const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
   await store.cluster?.checkKey();
   const retention: Retention = { channels: ['api', 'gateway'], days: settings.keepDays };
   const service = await sessionServiceFor(policy, context, flags.keepAll ? undefined : retention);
+  const webhooks = target && (await WebhookSender.open(service, store, target, settings.webhookEvents));
   const runs = new BackgroundRuns({ store, home, environment, log });
   const project = await readRunSettings([], { config: flags.config }, environment);
   const monitor = await startServeMonitor(environment);
@@ -112,6 +114,7 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   });
   const { url, close } = await listenOn(app, settings);
   const local = browserUrl(url);
+  webhooks?.start(settings.consoleUrl ?? local);
   return {
     url,
     reload: () => void policy.reload(),
@@ -120,10 +123,12 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
       ...consoleLines(local, approverSecret, flags),
       `  API       ${local}/api/v1/openapi.json`,
       ...(settings.upstream ? [`  Gateway   ${local}/v1, to ${new URL(settings.upstream).origin}`] : []),
+      ...(webhooks ? [`  Webhook   ${settings.webhookEvents.join(', ')}, to MANTLET_WEBHOOK_URL`] : []),
       `  Approve   in the console, with mantlet approvals, or with ${givenSecret ? 'MANTLET_APPROVER_SECRET' : join(home, 'approver.secret')}`,
     ],
     async close() {
-      await close();
+      service.approvals.waits.end();
+      await Promise.all([close(), webhooks?.stop()]);
       await runs.stopAll();
       await service.journal.flush();
       await monitor.stop();

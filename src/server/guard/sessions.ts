@@ -105,6 +105,14 @@ const getApproval = createRoute({
   responses: returns("The approval's state", approvalStatusSchema),
 });
 
+const withdrawApproval = createRoute({
+  ...getApproval,
+  method: 'delete',
+  operationId: 'withdrawApproval',
+  summary: "Withdraw one of this session's held calls, which will not be tried again",
+  responses: { 204: { description: 'Nobody can approve it now' }, ...FAILURES },
+});
+
 /** A route that passes its body to one method of the session. Without an `output`, it answers `{}`. */
 interface StepRoute<Shape extends z.ZodRawShape = z.ZodRawShape> {
   operationId: string;
@@ -206,6 +214,11 @@ export function sessionRoutes(service: SessionService, limits: SessionLimits) {
         if (!decision || decision.verdict === 'allow') throw error;
       });
       return c.json(decision as LiveDecision, 200);
+    })
+    .openapi(withdrawApproval, async (c) => {
+      const { id } = await describe(c.req.valid('param').id);
+      await service.approvals.withdrawOne(id, c.req.valid('param').approvalId);
+      return c.body(null, 204);
     })
     .openapi(getApproval, async (c) => {
       const { id } = await describe(c.req.valid('param').id);

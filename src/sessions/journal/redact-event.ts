@@ -14,7 +14,7 @@ export function redactRuling(
   { exceptions, ...ruling }: Ruling,
   { text, json } = redactor,
 ): Ruling {
-  const { reason, objections, evidence, rollback } = ruling;
+  const { reason, objections, evidence, rollback, origins } = ruling;
   // A drafted exception with a placeholder in it would match no call.
   const isDraftClean = exceptions && canonicalJson(redactor.json(exceptions)) === canonicalJson(exceptions);
   return {
@@ -24,6 +24,7 @@ export function redactRuling(
     ...(objections && {
       objections: objections.map((objection) => ({ ...objection, reason: text(objection.reason) })),
     }),
+    ...(origins && { origins: json(origins) }),
     ...(rollback && { rollback: json(rollback) }),
     ...(isDraftClean && { exceptions }),
   };
