@@ -40,15 +40,17 @@ export {
   type RiskTier,
 } from './policy/index.ts';
 export type { Evidence } from './provenance/index.ts';
-export { type RuleId, ruleById } from './rules/index.ts';
+export { type CandidateException, type RuleId, ruleById } from './rules/index.ts';
 export {
   type ApprovalScope,
   type ApprovalStore,
   type ArgumentOrigin,
   approvedPartOf,
   argumentOriginsOf,
+  type CallExplanation,
   type CheckOptions,
   type Decision,
+  explainCall,
   failureDecision,
   fingerprintOf,
   functionSchema,
