@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { signPass } from '../../src/server/pass.ts';
 import { CHROMIUM, expectSound } from '../support/browser.ts';
@@ -45,8 +48,15 @@ it.each([
     expect(await answerTo(path, BROWSER), path).toBe('404 application/json');
   expect(await answerTo('/metrics', BROWSER)).toMatch(/ (?:application\/json|text\/plain)$/);
   expect(await answerTo('/nope', 'application/json, text/html;q=0.5')).toBe('404 application/json');
-  expect(await answerTo('/nope', BROWSER, 'POST')).toBe('404 application/json');
+  expect(await answerTo('/nope', BROWSER, 'POST')).toBe('404 text/plain');
   expect(await answerTo('/agents/', BROWSER)).toBe('200 text/html');
+});
+
+it('tells a browser in plain text that it used an unknown name for the server', async () => {
+  const request = get(`${server.url}/live`, { headers: { host: 'console.example', accept: BROWSER } });
+  const [response] = await once(request, 'response');
+  expect(response.statusCode).toBe(403);
+  expect(await text(response)).toMatch(/^This server does not answer to that Host.*--allowed-hosts/);
 });
 
 describe.skipIf(!CHROMIUM)('the console', () => {

@@ -5,6 +5,7 @@ import { useApprovals } from '../live/use-approvals.ts';
 import { useInternalLinks } from './address.ts';
 import { NotFound } from './not-found.tsx';
 import { setPass } from './pass.ts';
+import { PolicyNotice } from './policy-notice.tsx';
 import { RefusalNotice } from './refusal-notice.tsx';
 import { serverInfo } from './server-info.ts';
 import './frame.css';
@@ -81,6 +82,7 @@ export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children:
       </header>
       <main id="main" tabIndex={-1}>
         {isSignedIn && <RefusalNotice />}
+        {isSignedIn && <PolicyNotice />}
         <ErrorBoundary path={path}>{PAGE_PATHS.test(path) ? children : <NotFound />}</ErrorBoundary>
       </main>
     </>
