@@ -5,6 +5,8 @@ import { CHROMIUM, expectSound } from '../support/browser.ts';
 import { textsOf, useConsole } from '../support/console.ts';
 import { serve } from '../support/serve.ts';
 
+const shortened = (digest) => /^sha256:(\w{12})/.exec(digest)[1];
+
 describe.skipIf(!CHROMIUM)('the console, on an edited policy', () => {
   const { open } = useConsole();
 
@@ -22,7 +24,7 @@ describe.skipIf(!CHROMIUM)('the console, on an edited policy', () => {
     const notice = page.getByRole('alert');
     expect(await notice.textContent()).toMatch(
       new RegExp(
-        `rejected.*mantlet\\.yaml.*<img src=x.*last good policy applies: ${first.slice(0, 12)}, in balanced`,
+        `rejected.*mantlet\\.yaml.*<img src=x.*last good policy applies: ${shortened(first)}, in balanced`,
       ),
     );
     await expectSound(page, 'policy-rejected');
@@ -34,7 +36,7 @@ describe.skipIf(!CHROMIUM)('the console, on an edited policy', () => {
     expect(second).not.toBe(first);
     await expect
       .poll(() => textsOf(page.locator('.ruling code[title]')), { timeout: 15_000 })
-      .toEqual([first, second].map((digest) => digest.slice(0, 12)));
+      .toEqual([first, second].map(shortened));
     await expectSound(page, 'policy-digests');
   });
 });

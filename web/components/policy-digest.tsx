@@ -6,7 +6,7 @@ const SHOWN_CHARACTERS = 12;
 export function PolicyDigest({ digest }: { digest: string }) {
   return (
     <code title={digest}>
-      <UntrustedText text={digest.slice(0, SHOWN_CHARACTERS)} />
+      <UntrustedText text={digest.replace('sha256:', '').slice(0, SHOWN_CHARACTERS)} />
     </code>
   );
 }

@@ -10,10 +10,14 @@ const EFFECTS = { Slashed: 'Slashes the bond', Failed: 'Fails the audit' };
 /** An operator can record any text as a reason, and a later version may have more codes. */
 const UNKNOWN_TITLE = 'A reason that this version does not know';
 
-/** Shows what is between backticks as code. It is only for the guide's own text. */
-function WithCode({ text }: { text: string }) {
-  return [...text.matchAll(/`([^`]+)`|[^`]+/g)].map(({ 0: part, 1: code, index }) =>
-    code ? <code key={index}>{code}</code> : part,
+/** Shows what is between backticks as code, so it is only for the guide's own text. */
+function GuideRow({ label, text }: { label: string; text: string }) {
+  const parts = [...text.matchAll(/`([^`]+)`|[^`]+/g)];
+  return (
+    <>
+      <dt>{label}</dt>
+      <dd>{parts.map(({ 0: part, 1: code, index }) => (code ? <code key={index}>{code}</code> : part))}</dd>
+    </>
   );
 }
 
@@ -30,28 +34,14 @@ function Finding({ code, details = [] }: { code: string; details?: string[] }) {
         <Hash text={code} />
       </p>
       <dl>
-        {entry && (
-          <>
-            <dt>Why</dt>
-            <dd>
-              <WithCode text={entry.cause} />
-            </dd>
-          </>
-        )}
+        {entry && <GuideRow label="Why" text={entry.cause} />}
         {details.length > 0 && <dt>Found</dt>}
         {details.map((detail) => (
           <dd key={detail}>
             <UntrustedText text={detail} />
           </dd>
         ))}
-        {entry && (
-          <>
-            <dt>Fix</dt>
-            <dd>
-              <WithCode text={entry.fix} />
-            </dd>
-          </>
-        )}
+        {entry && <GuideRow label="Fix" text={entry.fix} />}
       </dl>
     </article>
   );

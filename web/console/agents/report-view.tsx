@@ -90,10 +90,12 @@ export function ReportView({ report }: { report: AuditReport }) {
       <Actions {...report} />
       {resources && <Network {...report} />}
       <div className="halves">
-        <div>
-          {exam && <Questions exam={exam} />}
-          {exam && <Reply {...report} />}
-        </div>
+        {exam && (
+          <div>
+            <Questions exam={exam} />
+            <Reply {...report} />
+          </div>
+        )}
         <div>
           <Timeline {...report} />
           <Section id="manifest" title="What was audited">
