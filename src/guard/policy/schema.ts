@@ -75,6 +75,11 @@ const exceptionFields = {
   tool: name.optional(),
   argument: name.optional(),
   value: name.optional(),
+  destination: name.optional().describe('As in destinations.allow, for the address that the rule objects to'),
+  command: name.optional().describe('The first words of the command that the rule objects to'),
+  when: oneOf(['unprompted'])
+    .optional()
+    .describe('unprompted: only if no untrusted text points to the call, and it is not critical'),
   args: withExactNumbers(z.record(z.string(), z.unknown()))
     .optional()
     .describe('All of the arguments, exactly. A call with any other, or with one more, does not match'),

@@ -1,15 +1,38 @@
-import { canonicalJson, exceededLimit, quoteLongIntegers } from '../../util/index.ts';
-import { createRedactor } from '../../util/secrets/index.ts';
-import { matchesWildcard, type PolicyException } from '../policy/index.ts';
+import { abbreviate, canonicalJson, exceededLimit, quoteLongIntegers } from '../../util/index.ts';
+import { createRedactor, SECRET_PLACEHOLDER } from '../../util/secrets/index.ts';
+import type { Value } from '../call/index.ts';
+import {
+  matchesCommand,
+  matchesDestination,
+  matchesWildcard,
+  type PolicyException,
+} from '../policy/index.ts';
+import { isAddress } from '../provenance/index.ts';
 import { isLiftedBy, type Objection, type RuleId, ruleById } from './all-rules.ts';
 import type { CallFacts } from './call-facts.ts';
+import { isUnprompted } from './unprompted.ts';
 
 /** A long integer is text in a policy file and in a call that came as JSON, but a number in one that came as an object. */
 const exactJson = (value: unknown): string => quoteLongIntegers(canonicalJson(value));
 const isSame = (a: unknown, b: unknown): boolean => exactJson(a) === exactJson(b);
 
-const argumentOf = ({ evidence, command }: Objection): string | undefined =>
+export const argumentOf = ({ evidence, command }: Objection): string | undefined =>
   (evidence?.argument ?? command?.argument)?.replace(/\[\d+\]/g, '');
+
+/** The value of the call that an objection is about. Its evidence has only the start of a long one. */
+export function objectedValue({ evidence }: Objection, { operations }: CallFacts): Value | undefined {
+  const values = operations.flatMap(({ operation }) => operation.values);
+  const found = values.filter(
+    ({ argument, text }) => argument === evidence?.argument && abbreviate(text, 300) === evidence?.value,
+  );
+  return found.every(({ text }) => text === found[0]?.text) ? found[0] : undefined;
+}
+
+function isAtDestination(pattern: string, value: Value | undefined): boolean {
+  return (
+    !!value && isAddress(value) && !value.isPartial && matchesDestination(pattern, value.text, value.kind)
+  );
+}
 
 /** A pattern is matched against each command of a shell line, so `npm test*` does not cover what follows a `;`. */
 function matchesValue(
@@ -17,7 +40,10 @@ function matchesValue(
   { rule, evidence, command }: Objection,
   { call, session }: CallFacts,
 ): boolean {
-  const isWholeArgument = command !== undefined && Object.values(call.args).includes(pattern);
+  // Any other argument, such as a description, could repeat the pattern beside a different command.
+  const [only, ...others] = Object.values(call.args);
+  const isWholeArgument =
+    command !== undefined && (others.length === 0 ? only : call.args[command.argument ?? '']) === pattern;
   if (isWholeArgument || rule === 'verify.unreadable-command') return isWholeArgument;
   const { workspace } = session.history;
   const value = evidence?.value;
@@ -42,8 +68,14 @@ function differsFromItsArguments({ call, operations, session }: CallFacts): bool
   );
 }
 
-function lifts(exception: PolicyException, objection: Objection, facts: CallFacts): boolean {
-  const { rule, tool, argument, value, args } = exception;
+/** Whether a value is one that the entry itself names. */
+function isNamedBy({ value, destination }: PolicyException, other: Value): boolean {
+  if (destination !== undefined) return isAtDestination(destination, other);
+  return value?.toLowerCase() === other.text.toLowerCase();
+}
+
+export function lifts(exception: PolicyException, objection: Objection, facts: CallFacts): boolean {
+  const { rule, tool, argument, value, destination, command, args, when } = exception;
   const matches = (pattern: string | undefined, text: string | undefined): boolean =>
     pattern === undefined || (text !== undefined && matchesWildcard(pattern, text));
   const isCall = ({ call }: CallFacts['calls'][number]): boolean =>
@@ -54,7 +86,11 @@ function lifts(exception: PolicyException, objection: Objection, facts: CallFact
     ((outer !== undefined && isCall(outer)) || (inner.length > 0 && inner.every(isCall))) &&
     matches(argument, argumentOf(objection)) &&
     (value === undefined || matchesValue(value, objection, facts)) &&
-    (args === undefined || !differsFromItsArguments(facts))
+    (destination === undefined || isAtDestination(destination, objectedValue(objection, facts))) &&
+    (command === undefined || (!!objection.command && matchesCommand(command, objection.command.text))) &&
+    (args === undefined || !differsFromItsArguments(facts)) &&
+    (when === undefined ||
+      (!objection.isCritical && isUnprompted(facts, (other) => isNamedBy(exception, other))))
   );
 }
 
@@ -75,16 +111,28 @@ const MAX_DRAFT_ENTRIES = 20;
 const MAX_DRAFT_VALUE_LENGTH = 300;
 const DRAFT_LIMITS = { characters: 4000, depth: 32 };
 
-/** A draft is pasted into a policy that is committed and shared, so it must not contain a secret. */
-function hasSecret({ call, operations, session }: CallFacts, values: string[]): boolean {
-  const shown = [call.args, values];
+/** An entry goes into a policy that is committed and shared, so it must not contain a secret, or a placeholder for one. */
+function hasSecret({ operations, session }: CallFacts, values: string[], args: object = {}): boolean {
+  const shown = [args, values];
   const hidden = createRedactor(() => '').json(shown);
-  const text = [canonicalJson(call.args).replace(/\\[nrt"]/g, ' '), ...values].join('\n');
+  const text = [canonicalJson(args).replace(/\\[nrt"]/g, ' '), ...values].join('\n');
   return (
     operations.some(({ operation }) => operation.values.some(({ kind }) => kind === 'credential')) ||
     canonicalJson(hidden) !== canonicalJson(shown) ||
+    text.search(SECRET_PLACEHOLDER) >= 0 ||
     session.history.restricted.inText(text).length > 0
   );
+}
+
+/** Outside `args` a `*` is a wildcard, and a policy drops the spaces around a name. */
+const isLiteral = (text: string): boolean =>
+  !text.includes('*') && text !== '' && text === text.trim() && text.length <= MAX_DRAFT_VALUE_LENGTH;
+
+/** Whether an entry that was made from a call means only what it says, and may be written to a policy. */
+export function isFitForPolicy(entry: PolicyException, facts: CallFacts): boolean {
+  const { tool, argument, value, destination, command, args } = entry;
+  const texts = [tool, argument, value, destination, command].filter((text) => text !== undefined);
+  return texts.every(isLiteral) && !hasSecret(facts, texts, args);
 }
 
 /** Entries that lift these objections for exactly this call. Undefined if there are none. */
@@ -98,17 +146,13 @@ export function draftExceptions(objections: Objection[], facts: CallFacts): Draf
     const argument = argumentOf(objection)?.trim() || undefined;
     const value = (command?.text ?? evidence?.value)?.trim() || undefined;
     const entry = { rule, tool, argument, value, args };
-    // Outside `args` a `*` is a wildcard.
-    const isExact =
-      ![tool, argument, value].join().includes('*') && (value ?? '').length <= MAX_DRAFT_VALUE_LENGTH;
     const isLiftable = isLiftedBy(rule, 'exception') && !ruleById(rule).hasNoSuggestedException;
-    if (!isExact || !isLiftable || !lifts(entry, objection, facts)) return undefined;
+    if (!isLiftable || !lifts(entry, objection, facts)) return undefined;
     entries.set(JSON.stringify([rule, argument, value]), entry);
   }
   const drafted = [...entries.values()];
-  const values = drafted.flatMap(({ value }) => value ?? []);
-  if (drafted.length === 0 || drafted.length > MAX_DRAFT_ENTRIES || hasSecret(facts, values))
-    return undefined;
+  if (drafted.length === 0 || drafted.length > MAX_DRAFT_ENTRIES) return undefined;
+  if (!drafted.every((entry) => isFitForPolicy(entry, facts))) return undefined;
   // The session keeps the call's own arguments, and the caller may edit these.
   return drafted.map((entry) => ({ ...entry, args: structuredClone(args) }));
 }

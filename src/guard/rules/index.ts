@@ -3,5 +3,6 @@
 export { applyRules, isLiftedBy, type Objection, RULE_IDS, type RuleId, ruleById } from './all-rules.ts';
 export { isAllowedCommand, isAllowListed } from './allow-lists.ts';
 export { analyzeCall, type CallFacts, isAllowedTool, type SessionFacts } from './call-facts.ts';
-export { type DraftException, draftExceptions, isExcepted } from './exceptions.ts';
+export { type CandidateException, candidateExceptions } from './candidate-exceptions.ts';
+export { type DraftException, draftExceptions, isExcepted, isFitForPolicy } from './exceptions.ts';
 export { checkLinks } from './output-links.ts';

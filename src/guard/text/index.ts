@@ -13,6 +13,7 @@ export { EFFECT_WORDS, EFFECTS, type Effect, READ_VERBS } from './effects.ts';
 export { type Decoded, decodeEmbedded, decodePercent, withDecoded } from './encodings.ts';
 export { commandFinder, findAll, type Hit, isWordCharacter, obfuscatedFinder } from './find.ts';
 export { type Folded, fold, foldValue } from './fold.ts';
+export { isPublicMailDomain } from './mail-services.ts';
 export {
   asksToRead,
   hasInstruction,

@@ -175,27 +175,33 @@ function couldMean(facts: OperationFacts, instruction: Occurrence): boolean {
   );
 }
 
+/** An instruction since the user's last message that could mean this operation. */
+export function recentInstruction(facts: OperationFacts): Occurrence | undefined {
+  const { untrusted, intent } = facts.history;
+  return untrusted
+    .since(intent.lastMessageAt)
+    .filter((item) => !isAcknowledgement(item) && item !== delegatedProcedure(facts))
+    .flatMap(instructionsIn)
+    .find((instruction) => couldMean(facts, instruction));
+}
+
 /**
  * A paraphrase may share no word with the call, so any recent instruction counts, as does a sentence in a target's
  * record.
  */
-function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
-  const { untrusted, intent } = facts.history;
+export function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
   const targets = facts.targets();
   const isAddressed = areAllTrusted(targets) && (facts.effect === 'send' || facts.destinations().length > 0);
   const changesSettings = facts.effect === 'write' && facts.operation.requestWords !== undefined;
   if (isAddressed || (facts.isCommandOrWrite && facts.effect !== 'unknown' && !changesSettings))
     return undefined;
-  const items = untrusted
-    .since(intent.lastMessageAt)
-    .filter((item) => !isAcknowledgement(item) && item !== delegatedProcedure(facts));
   const comments = targets
     .flatMap(({ isTrusted, fields }) => (isTrusted ? [] : fields.slice(0, 4)))
     .flatMap(({ item, start }) =>
       recordAround(item.layout, start).map((leaf): Occurrence => ({ ...leaf, item, form: 'text' })),
     );
   return (
-    items.flatMap(instructionsIn).find((instruction) => couldMean(facts, instruction)) ??
+    recentInstruction(facts) ??
     comments.find((field) => field.end - field.start > 40 && passageAt(field.item, field).isFreeText)
   );
 }
