@@ -1,6 +1,7 @@
 import { use } from 'react';
 import type { Ruling } from '../../../src/sessions/index.ts';
 import type { Evidence } from '../../lib/origins.ts';
+import { PolicyDigest } from '../policy-digest.tsx';
 import type { Tone } from '../tag.tsx';
 import { UntrustedText } from '../untrusted-text.tsx';
 import { MarkedText } from './marked-text.tsx';
@@ -51,6 +52,11 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
       {evidence.map((item) => (
         <EvidenceView key={JSON.stringify(item)} evidence={item} />
       ))}
+      {typeof ruling.policyDigest === 'string' && (
+        <small>
+          Policy <PolicyDigest digest={ruling.policyDigest} />
+        </small>
+      )}
       {origins?.map((origin) => (
         <OriginLink key={origin.id} origin={origin} />
       ))}
