@@ -182,7 +182,11 @@ export class LiveSession implements SharedSession<SessionChange> {
         refusal ?? (await this.requestApproval({ ...copy, decision: reviewed }, { ...binding, scope }));
     this.isInJournal ||= !isPast;
     const ruling = toRuling(reviewed, levelBefore, this.status.degradation);
-    const event = { ...callEvent({ id: call.id, ...copy }, ruling), approval_id: approval?.id, past: isPast };
+    const event = {
+      ...callEvent({ id: call.id, ...copy }, ruling),
+      approval_id: approval?.id,
+      past: isPast || undefined,
+    };
     this.record(event, isHeld ? this.digestOfHold(copy.tool, binding) : undefined);
     const live = approval ? { ...decision, approval: approvalStatus(approval) } : decision;
     if (!isPast)
