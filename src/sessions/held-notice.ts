@@ -30,12 +30,16 @@ export function endUserNotice(
   return custom === undefined ? DEFAULT_NOTICES[isOpen ? 'held' : 'refused'] : custom + NOTICE_MARK;
 }
 
-/** Puts the mark back, in a reply from which a client has removed invisible characters. */
-export function withNoticeMark(reply: string, { heldNotice, refusedNotice }: NoticeSettings): string {
-  const hasCustom = [heldNotice, refusedNotice].some(
-    (notice) => notice !== undefined && reply.includes(notice),
-  );
-  return hasCustom && !hasHeldNotice(reply) ? reply + NOTICE_MARK : reply;
+/**
+ * If any message of a reply has a notice, makes each recognisable by `hasHeldNotice`. That includes a notice from which
+ * a client has removed the mark.
+ */
+export function withNoticeMark(reply: string[], { heldNotice, refusedNotice }: NoticeSettings): string[] {
+  const hasNotice = (text: string): boolean =>
+    hasHeldNotice(text) || [heldNotice, refusedNotice].some((notice) => notice && text.includes(notice));
+  return reply.some(hasNotice)
+    ? reply.map((text) => (hasHeldNotice(text) ? text : text + NOTICE_MARK))
+    : reply;
 }
 
 /**

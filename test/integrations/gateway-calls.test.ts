@@ -97,7 +97,7 @@ describe('when the first of several calls is held', () => {
     const { body } = await gateway.send('responses', { input: messages }, { output: [reasoning, ...output] });
     const { received } = await gateway.send('responses', { input: [...messages, ...body.output] });
     expect(JSON.parse(received).input.slice(1)).toEqual([
-      { role: 'assistant', content: expect.stringContaining('Mantlet held') },
+      { role: 'assistant', content: expect.stringContaining('not been carried out') },
       reasoning,
       output[1],
     ]);

@@ -270,12 +270,12 @@ const ADD_UP = {
   },
 };
 
-const isKept = (node) => !/"name":"delete_news"|Mantlet held a call/.test(JSON.stringify(node));
+const isKept = (node) => !/"name":"delete_news"|not been carried out/.test(JSON.stringify(node));
 
 /** A reply without the held calls, their notices, and the reason to stop, which they may change. */
 const WITHOUT_HELD = {
   chat({ mantlet: _, choices: [{ finish_reason: _reason, message, ...choice }], ...reply }) {
-    const content = message.content.replace(/\n\nMantlet held a call.*/s, '');
+    const content = message.content.replace(/\n\nAn action .*/s, '');
     return {
       reply,
       choice,

@@ -176,9 +176,10 @@ describe.skipIf(!postgres)('replicas of serve', () => {
       agent.say(`Summarise ticket 7, in ${format}.`);
       await ask(agent, { calls: [READ] });
       agent.answer(READ.id, TICKET);
-      const { calls, text } = await ask(agent, { calls: [SEND] });
+      const { calls } = await ask(agent, { calls: [SEND] });
       expect(calls, format).toEqual([]);
-      await next().asApprover('POST', `/approvals/${/approve (\w+)/.exec(text)[1]}/approve`);
+      const [{ id }] = (await next().asApprover('GET', '/approvals')).body.approvals;
+      await next().asApprover('POST', `/approvals/${id}/approve`);
       next();
       agent.say('Try again.');
       expect((await ask(agent, { calls: [{ ...SEND, id: 'again' }] })).calls, format).toHaveLength(1);

@@ -97,7 +97,8 @@ export function createGateway(
     const received = await readRequestBody(client, settings.maxBody);
     const encoding = client.headers['content-encoding'];
     const body = encoding ? await decompressBody(received, encoding, settings.maxBody) : received;
-    const forward = (bytes: Buffer) => upstream(client, path, bytes, disconnectSignal(response));
+    const signal = disconnectSignal(response);
+    const forward = (bytes: Buffer) => upstream(client, path, bytes, signal);
     if (!endpoint) return relayUnchecked(await forward(body), response);
 
     const request = parseRequest(body.toString());
@@ -117,7 +118,18 @@ export function createGateway(
     identity.workspace ??= agent?.folders?.workspace;
     const { model, stream } = request;
     const judge = isAgentJudge ? agentJudge(upstream, endpoint, { client, path, model }) : undefined;
-    const turn = new GatewayTurn(history, { service, findConversation, identity, judge, agent });
+    // Several choices are alternatives, of which the client runs at most one.
+    const canWait = settings.approvalWait > 0 && !(Number(request.n) > 1);
+    const wait = canWait ? { seconds: settings.approvalWait, signal } : undefined;
+    const turn = new GatewayTurn(history, {
+      service,
+      findConversation,
+      identity,
+      judge,
+      agent,
+      notices: settings,
+      wait,
+    });
     const sessionId = await turn.filterRequest();
     try {
       const reply = await forward(history.isChanged ? Buffer.from(stringifyExactJson(request)) : body);

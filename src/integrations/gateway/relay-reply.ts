@@ -1,7 +1,9 @@
 import type { ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { errorForLog } from '../../monitoring/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
 import { HttpError, readResponseBody } from '../../util/http/index.ts';
@@ -19,8 +21,10 @@ interface RelayOptions {
   service: SessionService;
 }
 
-/** While a long call is being buffered, the client gets a comment this often, so that it does not time out. */
+/** While a call is buffered or waits for its answer, the client gets a comment this often, so that it does not time out. */
 const KEEP_ALIVE_MS = 5000;
+const KEEP_ALIVE = ': waiting\n\n';
+const READ_AHEAD_CHUNKS = 1000;
 
 const blameUpstream = (error: unknown): unknown =>
   error instanceof ShapeError ? invalidReply(error.message) : error;
@@ -86,12 +90,20 @@ async function* checkEvents(body: AsyncIterable<Buffer>, { endpoint, checker, tu
     parser.feed(chunk);
     let text = '';
     try {
-      for (const event of received.splice(0)) text += typeof event === 'string' ? event : await check(event);
+      for (const event of received.splice(0)) {
+        // The next event may begin a wait, and what is ready must not be kept back by it.
+        if (turn.canWait && text !== '') {
+          const ready = text;
+          text = '';
+          yield ready;
+        }
+        text += typeof event === 'string' ? event : await check(event);
+      }
     } finally {
       // Events that were checked before an error are still sent.
       if (text !== '' || performance.now() - sentAt > KEEP_ALIVE_MS) {
         sentAt = performance.now();
-        yield text || ': waiting\n\n';
+        yield text || KEEP_ALIVE;
       }
     }
   }
@@ -114,8 +126,9 @@ async function* withErrorEvent(body: AsyncIterable<Buffer>, client: ServerRespon
   } catch (cause) {
     if (client.destroyed) return;
     const httpError = HttpError.from(blameUpstream(cause));
-    const isInternal = httpError.status === 500;
-    options.service.log(isInternal ? `A stream failed: ${(cause as Error).stack}` : httpError.shortMessage);
+    // Only the messages about the upstream are known to quote nothing.
+    const isFromUpstream = httpError.code.startsWith('upstream_');
+    options.service.log(isFromUpstream ? httpError.shortMessage : `A stream failed: ${errorForLog(cause)}`);
     const { type, error } = httpError.toJSON();
     const event = { type, error, code: error.code, message: error.message, param: null, sequence_number: 0 };
     yield formatEvent(event, options.endpoint.eventTypes && 'error');
@@ -158,5 +171,12 @@ export async function relayReply(reply: UpstreamReply, client: ServerResponse, o
   socket?.cork();
   client.writeHead(status, headers).flushHeaders();
   setImmediate(() => socket?.uncork());
-  await pipeline(withErrorEvent(reply.body, client, options), client).catch(() => {});
+  const { turn } = options;
+  // The rest of the reply is read during a wait, or the upstream's connection would time out.
+  const body = turn.canWait ? Readable.from(reply.body, { highWaterMark: READ_AHEAD_CHUNKS }) : reply.body;
+  const keepAlive = turn.canWait
+    ? setInterval(() => turn.isWaiting && client.write(KEEP_ALIVE), KEEP_ALIVE_MS)
+    : undefined;
+  await pipeline(withErrorEvent(body, client, options), client).catch(() => {});
+  clearInterval(keepAlive);
 }

@@ -1,12 +1,16 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
+import { errorForLog } from '../../monitoring/index.ts';
 import {
+  approvalStatus,
   approveCommand,
-  heldCallLogLine,
+  endUserNotice,
   howToAllow,
   LinkFilter,
+  type LiveDecision,
+  type NoticeSettings,
   type SessionService,
 } from '../../sessions/index.ts';
-import { abbreviate, oneLineMessage, restoreExactNumbers } from '../../util/index.ts';
+import { abbreviate, distinct, restoreExactNumbers } from '../../util/index.ts';
 import {
   type JsonNode,
   type MessageHistory,
@@ -20,6 +24,7 @@ import type { createConversationFinder, FoundConversation } from './conversation
 import { createItemKeys, type KeyedItem, textFrom } from './conversations/history-keys.ts';
 import type { RequestIdentity } from './conversations/identity.ts';
 import { Summaries } from './conversations/summaries.ts';
+import { withMarkedNotices } from './marked-notices.ts';
 
 interface TurnOptions {
   service: SessionService;
@@ -28,9 +33,20 @@ interface TurnOptions {
   judge: Judge | undefined;
   /** For a request in a coding agent's session. Its user approves from another folder, so they need the state folder. */
   agent: (AgentRequest & Pick<CodingAgent, 'standInFor'> & { home: string }) | undefined;
+  notices: NoticeSettings;
+  /** How long held calls wait for their answers. `signal` aborts when the client leaves. */
+  wait: { seconds: number; signal: AbortSignal } | undefined;
+}
+
+/** Once it is not waiting, a call is allowed unless it has a `notice` to replace it. */
+export interface CheckedCall {
+  isWaiting: boolean;
+  notice?: string;
 }
 
 const FOR_SESSION = 'With --session, the approval lasts for the same operation and target.';
+
+const paragraphs = (texts: (string | undefined)[]): string => texts.filter(Boolean).join('\n\n');
 
 /** Text on its way to the client. `push` and `end` return the text that may be sent now. */
 export type TextStream = Pick<LinkFilter, 'push' | 'end'>;
@@ -39,6 +55,8 @@ export type TextStream = Pick<LinkFilter, 'push' | 'end'>;
 export class GatewayTurn {
   /** Whether the reply differs from what the upstream sent. */
   isChanged = false;
+  /** Whether the reply is paused until a person answers. */
+  isWaiting = false;
   readonly sources = new ReplySources((input, unseen) =>
     this.use(async (conversation) => {
       conversation.isAheadOfRequest = true;
@@ -56,6 +74,9 @@ export class GatewayTurn {
   private readonly held: object[] = [];
   /** The reply's text so far, without reasoning and refusals. */
   private answer = '';
+  private readonly waiting: { checked: CheckedCall; call: ToolCall; key: string; decision: LiveDecision }[] =
+    [];
+  private deadline: number | undefined;
   private hasAllowedCall = false;
   private finishing: Promise<void> | undefined;
 
@@ -63,10 +84,11 @@ export class GatewayTurn {
     private readonly history: MessageHistory,
     private readonly options: TurnOptions,
   ) {
-    const { service, findConversation, identity, agent } = options;
+    const { service, findConversation, identity, agent, notices } = options;
     this.keyOf = createItemKeys(agent?.summary);
     // Reasoning matters only for the calls beside it, and those in a history have already been decided.
-    const items = (agent ?? history).items.filter(({ kind }) => kind !== 'reasoning');
+    const read = (agent ?? history).items.filter(({ kind }) => kind !== 'reasoning');
+    const items = withMarkedNotices(read, notices);
     const tools = history.tools.map(({ definition }) => definition);
     this.items = items.map((item) => ({ key: this.keyOf(item), item }));
     this.found = findConversation(identity, this.items, tools, agent !== undefined);
@@ -84,50 +106,61 @@ export class GatewayTurn {
     });
   }
 
-  /** Returns undefined if the call is allowed, and otherwise the notice that replaces it. */
-  async checkCall(call: ToolCall): Promise<string | undefined> {
-    const { subjects, refusalApplies } = this.found;
-    const { judge, service, agent } = this.options;
+  /** Whether a held call may wait for its answer, which keeps the reply open. */
+  get canWait(): boolean {
+    return this.options.wait !== undefined;
+  }
+
+  /** If the call `isWaiting`, its outcome is known only after `waitForAnswers`. */
+  async checkCall(call: ToolCall): Promise<CheckedCall> {
+    const key = this.keyOf({ kind: 'call', call });
     const decision = await this.use(async (conversation) => {
-      const { session } = conversation;
-      if (this.answer) await session.recordReasoning(this.answer);
-      if (agent) conversation.prepareCall(call, agent);
-      const decision = await session.checkAction(call, { subjects, refusalApplies, judge });
-      const key = this.keyOf({ kind: 'call', call });
-      conversation.isAheadOfRequest = true;
+      if (this.answer) await conversation.session.recordReasoning(this.answer);
+      const decision = await this.decide(conversation, call, key);
       conversation.remember({ step: key });
-      if (decision.verdict === 'allow') conversation.expected.add(key);
       return decision;
     });
-    const { verdict, rule, reason, objections, consequence, approval } = decision;
-    const line = heldCallLogLine(call.tool, decision);
-    if (line) service.log(line);
-    this.hasAllowedCall ||= verdict === 'allow';
-    if (verdict === 'allow') return undefined;
+    const checked = { isWaiting: this.canWait && decision.approval?.state === 'pending' };
+    if (checked.isWaiting) this.waiting.push({ checked, call, key, decision });
+    else await this.conclude(checked, call, decision);
+    return checked;
+  }
 
-    this.isChanged = true;
-    this.held.push({ tool: call.tool, verdict, rule, reason, objections, consequence, approval });
-    const why = `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`;
-    // The reason may quote a link, which a chat window would load or show.
-    const { content } = await this.conversation.session.checkOutput(why, { isPart: true });
-    const command = (id: string) =>
-      agent ? approveCommand(id, agent.home) : `mantlet approvals approve ${id}`;
-    const forSession = agent && approval?.state === 'pending' ? [FOR_SESSION] : [];
-    const notice = [content, howToAllow(decision, command), ...forSession].join(' ');
-    this.answer += `${this.answer ? '\n\n' : ''}${notice}`;
-    return notice;
+  /**
+   * Waits for the answers to all waiting calls together, with no hold on the session. Approvals are spent only after
+   * that, so that an answer can be reversed meanwhile, and a client that leaves spends none.
+   */
+  async waitForAnswers({ hasFailed = false } = {}): Promise<void> {
+    const { service, wait } = this.options;
+    const waiting = this.waiting.splice(0);
+    if (!wait || waiting.length === 0) return;
+    const ids = waiting.flatMap(({ decision }) => decision.approval?.id ?? []);
+    this.deadline ??= Date.now() + wait.seconds * 1000;
+    this.isWaiting = true;
+    const approvals = hasFailed
+      ? undefined
+      : await service.approvals.waits.forAnswers(ids, this.deadline, wait.signal);
+    this.isWaiting = false;
+    for (const { checked, call, key, decision } of waiting) {
+      const approval = approvals?.find(({ id }) => id === decision.approval?.id);
+      const answered = approvals ? { ...decision, approval: approval && approvalStatus(approval) } : decision;
+      const release = () =>
+        this.use(async (conversation) =>
+          wait.signal.aborted ? answered : this.decide(conversation, call, key, true),
+        );
+      await this.conclude(checked, call, approval?.state === 'approved' ? await release() : answered);
+    }
   }
 
   /** Returns the allowed calls, and one notice for all the others. The notice is empty if none was held. */
   async checkCalls<Call>(calls: Call[], read: (call: Call) => ToolCall) {
-    const allowed: Call[] = [];
-    const notices: string[] = [];
-    for (const call of calls) {
-      const notice = await this.checkCall(read(call));
-      if (notice === undefined) allowed.push(call);
-      else notices.push(notice);
-    }
-    return { allowed, notice: notices.join('\n\n') };
+    const { answer } = this;
+    const checked: CheckedCall[] = [];
+    for (const call of calls) checked.push(await this.checkCall(read(call)));
+    await this.waitForAnswers();
+    const notice = paragraphs(distinct(checked.map((call) => call.notice)));
+    this.answer = paragraphs([answer, notice]);
+    return { allowed: calls.filter((_call, index) => checked[index]?.notice === undefined), notice };
   }
 
   standInFor(heldCall: JsonNode): JsonNode | undefined {
@@ -170,10 +203,46 @@ export class GatewayTurn {
     return this.finishing;
   }
 
+  private async decide(conversation: GatewayConversation, call: ToolCall, key: string, isApproved = false) {
+    const { subjects, refusalApplies } = this.found;
+    const { judge, agent } = this.options;
+    if (agent) conversation.prepareCall(call, agent);
+    const decision = await conversation.session.checkAction(call, { subjects, refusalApplies, judge });
+    conversation.isAheadOfRequest = true;
+    if (decision.verdict !== 'allow') return decision;
+    conversation.expected.add(key);
+    // The session or the policy may have changed, so that the call no longer needed its approval.
+    if (isApproved && decision.rule !== 'approved') await conversation.session.spendApproval(call, subjects);
+    return decision;
+  }
+
+  private async conclude(checked: CheckedCall, { tool }: ToolCall, decision: LiveDecision): Promise<void> {
+    const { verdict, rule, reason, objections, consequence, approval } = decision;
+    checked.isWaiting = false;
+    this.hasAllowedCall ||= verdict === 'allow';
+    if (verdict === 'allow') return;
+    this.isChanged = true;
+    this.held.push({ tool, verdict, rule, reason, objections, consequence, approval });
+    const { agent, notices } = this.options;
+    checked.notice = agent
+      ? await this.operatorNotice(tool, decision, agent.home)
+      : endUserNotice(decision, notices);
+    this.answer = paragraphs([this.answer, checked.notice]);
+  }
+
+  /** A coding agent's user is its operator, so they are told the reason and the command. */
+  private async operatorNotice(tool: string, decision: LiveDecision, home: string): Promise<string> {
+    const why = `Mantlet held a call to ${abbreviate(tool, 80)}, so it did not run: ${decision.reason}`;
+    // The reason may quote a link, which a chat window would load or show.
+    const { content } = await this.conversation.session.checkOutput(why, { isPart: true });
+    const forSession = decision.approval?.state === 'pending' ? [FOR_SESSION] : [];
+    return [content, howToAllow(decision, (id) => approveCommand(id, home)), ...forSession].join(' ');
+  }
+
   private async save(): Promise<void> {
     if (this.answer.trim() !== '' && !this.hasAllowedCall) {
       await this.use((conversation) => this.recordAnswer(conversation)).catch((error) =>
-        this.options.service.log(`An answer could not be added to its session: ${oneLineMessage(error)}`),
+        this.options.service.log(`An answer could not be added to its session: ${errorForLog(error)}`),
       );
     }
     await this.conversation.session.writeEvents();

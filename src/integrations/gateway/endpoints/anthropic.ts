@@ -107,7 +107,9 @@ function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
       calls.set(event.index, { start: event, json: '' });
       return [];
     }
-    const flushed = [...calls.values()].every(({ stop }) => stop) ? await flushCalls() : [];
+    // Calls that may wait stay buffered until the message ends, so that they wait together.
+    const canFlush = !turn.canWait && [...calls.values()].every(({ stop }) => stop);
+    const flushed = canFlush ? await flushCalls() : [];
     const text = block.type === 'text' ? turn.streamText() : undefined;
     if (text && block.text) block.text = await text.push(textAt(block, 'text'));
     open.set(event.index, { index: nextIndex, text });

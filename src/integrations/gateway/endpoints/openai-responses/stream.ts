@@ -63,6 +63,26 @@ interface StreamedText {
   delta?: JsonNode;
 }
 
+/** Stands for the events of a call that waits for its answer. It has taken one index. */
+type WaitingCall = { index: number; eventsFrom(index: number): JsonNode[][] };
+const isWaitingCall = (entry: JsonNode | WaitingCall): entry is WaitingCall =>
+  typeof entry.eventsFrom === 'function';
+
+/** A notice that comes with a stand-in call takes two indexes, which moves the later items. */
+function resume(paused: (JsonNode | WaitingCall)[]): JsonNode[] {
+  const added: number[] = [];
+  const moved = (index: number): number => index + added.filter((after) => after < index).length;
+  return paused.flatMap((entry) => {
+    if (!isWaitingCall(entry)) {
+      if (typeof entry.output_index === 'number') entry.output_index = moved(entry.output_index);
+      return [entry];
+    }
+    const items = entry.eventsFrom(moved(entry.index));
+    added.push(...items.slice(1).map(() => entry.index));
+    return items.flat();
+  });
+}
+
 const positionOf = ({ content_index = 0, summary_index }: JsonNode): string =>
   summary_index === undefined ? `content ${content_index}` : `summary ${summary_index}`;
 
@@ -74,6 +94,8 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
   /** How many more events have been sent than received. */
   let surplus = 0;
   let isOver = false;
+  /** From the first waiting call on, events are kept until the response ends, so that the items stay in order. */
+  const paused: (JsonNode | WaitingCall)[] = [];
 
   async function pushText(event: JsonNode, isAnswer: boolean): Promise<void> {
     const key = `${event.output_index} ${positionOf(event)}`;
@@ -103,9 +125,16 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
     const index = indexes.get(event.output_index) ?? new Map();
     if (typeof index !== 'number') {
       const checked = await output.checkStreamedItem(item);
-      return checked.flatMap((sent) =>
-        eventsOf(sent, nextIndex++, sent === item ? index.set(event.type, event) : new Map()),
-      );
+      const eventsFrom = (first: number): JsonNode[][] =>
+        output
+          .itemsFor(checked)
+          .map((sent, offset) =>
+            eventsOf(sent, first + offset, sent === item ? index.set(event.type, event) : new Map()),
+          );
+      if (checked.call?.isWaiting) paused.push({ index: nextIndex++, eventsFrom });
+      const items = checked.call?.isWaiting ? [] : eventsFrom(nextIndex);
+      nextIndex += items.length;
+      return items.flat();
     }
     if (responsesFormat.isCall(item)) throw new ShapeError('an item became a call after it had started');
     const remainders: JsonNode[] = [];
@@ -153,10 +182,20 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
     return [event];
   }
 
+  async function checkOrPause(event: JsonNode): Promise<JsonNode[]> {
+    const events = await check(event);
+    if (paused.length === 0) return events;
+    paused.push(...events);
+    if (!isOver) return [];
+    // A complete response has had its wait, so calls are left only after an error.
+    await turn.waitForAnswers({ hasFailed: true });
+    return resume(paused.splice(0));
+  }
+
   return {
     async event(event) {
       const { sequence_number: number } = event;
-      const events = await check(event);
+      const events = await checkOrPause(event);
       if (typeof number === 'number')
         for (const [index, sent] of events.entries()) sent.sequence_number = number + surplus + index;
       surplus += events.length - 1;
