@@ -31,6 +31,10 @@ export async function readEverything({ cwd, env }, { registry, pin, approval }) 
     approval: { ...(await new Approvals(store).get(approval)), state: null },
     pin: (await new PinStore(store).pinNew(new Map([[pin, 'it was lost']]))).get(pin),
     catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => catalogOf(store).list(kind))),
+    webhooks: [
+      await store.database.selectFrom('webhooks').selectAll().execute(),
+      await store.database.selectFrom('webhook_cursor').selectAll().execute(),
+    ],
     ledger: [await jobStoreIn(store, registry).jobs(), await jobStoreIn(store, registry).checkpoints()],
   };
   await store.close();
