@@ -8,6 +8,7 @@ export type { CheckOptions } from './check-action.ts';
 export { REMOVED_LINK } from './check-output.ts';
 export { type Decision, failureDecision, type Verdict } from './decision.ts';
 export { type SessionEvent, toolDefinitionSchema } from './events.ts';
+export { type CallExplanation, explainCall } from './explain-call.ts';
 export type { RegisteredTool } from './register-tools.ts';
 export type { Judge, NextStep } from './review/model-types.ts';
 export type { MemoryStore, RollbackHook } from './runtime.ts';
