@@ -6,6 +6,7 @@ from .errors import CallHeldError, GuardError, MantletError, ToolError
 from .guard import Guard
 from .results import (
     Approval,
+    Call,
     Consequence,
     Decision,
     Evidence,
@@ -27,6 +28,7 @@ __all__ = [
     "Approval",
     "AsyncGuard",
     "AsyncSession",
+    "Call",
     "CallHeldError",
     "Consequence",
     "Decision",

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from contextvars import copy_context
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -22,7 +23,7 @@ async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwar
     # A slow server would use up the event loop's small default pool.
     pool = ThreadPoolExecutor(1, "mantlet")
     try:
-        return await asyncio.wrap_future(pool.submit(function, *args, **kwargs))
+        return await asyncio.wrap_future(pool.submit(copy_context().run, partial(function, *args, **kwargs)))
     finally:
         pool.shutdown(wait=False)
 

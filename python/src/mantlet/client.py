@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -17,9 +18,23 @@ T = TypeVar("T")
 
 def _refusal(status: int, body: bytes) -> GuardError:
     try:
-        return GuardError(f"The Mantlet server refused: {json.loads(body)['error']['message']:.500}")
+        said = json.loads(body)["error"]
+        error = GuardError(f"The Mantlet server refused: {said['message']:.500}")
+        error.code = said.get("code")
+        return error
     except (ValueError, LookupError, TypeError, RecursionError):
         return GuardError(f"The Mantlet server answered with status {status}.")
+
+
+def _trace_context() -> dict[str, str]:
+    """The active span's `traceparent` and `tracestate`. Baggage may hold users' data, so it is left out."""
+    headers: dict[str, str] = {}
+    # No span can be active unless the application has imported OpenTelemetry.
+    if "opentelemetry.trace" in sys.modules:
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        TraceContextTextMapPropagator().inject(headers)
+    return headers
 
 
 def _split(url: str) -> SplitResult:
@@ -93,7 +108,7 @@ class Client:
             try:
                 # A server that refuses a large body stops reading it, and says why.
                 with suppress(ConnectionError):
-                    connection.request(method, path, payload, self._headers)
+                    connection.request(method, path, payload, self._headers | _trace_context())
                 with connection.getresponse() as response:
                     return response.status, response.read()
             finally:

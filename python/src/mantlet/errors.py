@@ -13,6 +13,9 @@ class MantletError(Exception):
 class GuardError(MantletError):
     """The server could not be started, reached or understood, or it refused the request."""
 
+    code: str | None = None
+    """The API's error code, such as `session_not_found`, if the server refused."""
+
 
 class CallHeldError(MantletError):
     """A tool did not run. The message is for the model, and `decision` is for your code."""

@@ -1,5 +1,6 @@
 import os
 import threading
+from functools import cache
 
 from .client import Client
 from .command import Command, find_command
@@ -93,3 +94,13 @@ class Guard:
                 server = self._server = Server(find_command(self._command), self._flags)
                 self._client = Client(server.url, server.token, self._timeout, server.is_up)
             return self._client
+
+
+_lock = threading.Lock()
+_shared_guard = cache(Guard)
+
+
+def shared_guard() -> Guard:
+    """One `Guard()` for the process."""
+    with _lock:
+        return _shared_guard()

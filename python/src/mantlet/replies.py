@@ -81,6 +81,7 @@ def decision(data: Any) -> Decision:
         approval=approval(data["approval"]) if "approval" in data else None,
         objections=tuple(Objection(each["rule"], each["reason"]) for each in data.get("objections", ())),
         consequence=data.get("consequence"),
+        policy_digest=data.get("policyDigest"),
     )
 
 

@@ -77,6 +77,15 @@ class Objection:
 
 
 @dataclass(frozen=True)
+class Call:
+    """A tool call that a framework's adapter has checked."""
+
+    id: str
+    tool: str
+    args: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Decision:
     verdict: Verdict
     layer: str
@@ -92,6 +101,8 @@ class Decision:
     """Every reason against the call, most severe first. Empty when it is allowed."""
     consequence: Consequence | None = None
     """`None` if the server did not say."""
+    policy_digest: str | None = None
+    """Identifies the policy that made the decision."""
 
     @property
     def allowed(self) -> bool:

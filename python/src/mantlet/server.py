@@ -18,6 +18,7 @@ log = logging.getLogger("mantlet")
 # Loading a classifier can take a while.
 START_SECONDS = 120
 STOP_SECONDS = 10
+HELD = ("mantlet: Held ", "mantlet: Would have held ")
 
 
 def _stop(process: "subprocess.Popen[bytes]", owner: int) -> None:
@@ -51,7 +52,8 @@ def _read_log(output: IO[bytes], last: deque[str], is_ready: threading.Event) ->
         for line in output:
             last.append(line.decode(errors="replace").rstrip())
             if is_ready.is_set():
-                log.warning("%s", last[-1])
+                # The caller already has each decision.
+                log.log(logging.INFO if last[-1].startswith(HELD) else logging.WARNING, "%s", last[-1])
 
 
 class Server:
@@ -67,7 +69,7 @@ class Server:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**os.environ, "MANTLET_TOKEN": self.token},
+                env={**os.environ, "MANTLET_TOKEN": self.token, "MANTLET_LOG_FORMAT": "text"},
                 # Ctrl-C in a prompt or a notebook must not end the sessions.
                 start_new_session=True,
             )

@@ -62,10 +62,12 @@ class Session:
     As a context manager it is the session of every `@tool` in the block, and closes at the end.
     """
 
-    def __init__(self, client: Client, name: str | None, workspace: str | None = None) -> None:
+    def __init__(
+        self, client: Client, name: str | None, workspace: str | None = None, *, id: str | None = None
+    ) -> None:
         self._client = client
         options = _given(name=name, workspace=workspace)
-        self.id = client.request("POST", "/sessions", replies.session_id, options)
+        self.id = id or client.request("POST", "/sessions", replies.session_id, options)
         """Whoever has it can speak as the user, so keep it from the model."""
         self._path = f"/sessions/{quote(self.id, safe='')}"
         self._tools: set[str] = set()
@@ -89,11 +91,7 @@ class Session:
     def check_action(self, tool: str, args: object = None, *, call_id: str | None = None) -> Decision:
         """Judges a call, whose `args` are an object or its JSON text. Never raises: a failure is a `deny`."""
         try:
-            self._require_complete_history()
-            call = _given(id=call_id, tool=tool, args=to_json(args))
-            decision = self._request("POST", "/actions", replies.decision, call)
-            self._require_complete_history()  # Another thread may have failed meanwhile.
-            return decision
+            return self._check(tool, args, call_id)
         except Exception as error:
             return failed(error)
 
@@ -151,8 +149,7 @@ class Session:
         if decision.approval is None:
             return None
         try:
-            path = f"/approvals/{quote(decision.approval.id, safe='')}"
-            return self._request("GET", path, replies.approval).state
+            return self._approval_state(decision.approval.id)
         except GuardError as error:
             log.warning("An approval could not be read: %s", error)
             return None
@@ -203,6 +200,27 @@ class Session:
     def _require_complete_history(self) -> None:
         if self._missed:
             raise GuardError(f"Earlier content in this session could not be inspected. {self._missed}")
+
+    def _check(
+        self,
+        tool: str,
+        args: object,
+        call_id: str | None,
+        past: str | None = None,
+        approved: str | None = None,
+    ) -> Decision:
+        self._require_complete_history()
+        call = _given(id=call_id, tool=tool, args=to_json(args), past=past, approved=approved)
+        decision = self._request("POST", "/actions", replies.decision, call)
+        self._require_complete_history()  # Another thread may have failed meanwhile.
+        return decision
+
+    def _approval_state(self, approval_id: str) -> ApprovalState:
+        return self._request("GET", f"/approvals/{quote(approval_id, safe='')}", replies.approval).state
+
+    def _withdraw(self, approval_id: str) -> None:
+        with suppress(GuardError):  # It expires by itself.
+            self._request("DELETE", f"/approvals/{quote(approval_id, safe='')}", replies.nothing)
 
     def _filter(self, path: str, content: T, origin: dict[str, object]) -> FilterResult[T]:
         sent = to_json(content)
