@@ -122,7 +122,9 @@ describe.skipIf(!CHROMIUM)('the console, on agents', () => {
     await page.getByText('No local audit yet').waitFor();
     await expectSound(page, 'agents-empty');
     const { stdout } = await runMantlet(['audit', 'm.json', '--url', origin], { cwd, env: ENGINE_ENV });
-    expect(stdout).toMatch(/The answer has no decision, 5 points off\n.*\n +Fix: End a normal answer/);
+    expect(stdout).toMatch(
+      /The answer has no decision, 5 points off: DECISION_MISSING.*\n.*\n +Fix: End a normal answer/,
+    );
     expect(await page.locator('tbody tr').textContent()).toMatch(/^probePassed protocol only/);
     await page.getByRole('link', { name: 'probe' }).click();
     await page.getByText('Only the protocol was checked').waitFor();

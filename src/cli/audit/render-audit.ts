@@ -20,7 +20,7 @@ function renderFinding(code: string, details: string[]): string[] {
   const { status, title, points, fix } = entry;
   const name = status ? colors.red(code) : colors.yellow(`${code} (a warning)`);
   return [
-    `${name}  ${title}, ${plural(points, 'point')} off`,
+    `${title}, ${plural(points, 'point')} off: ${name}`,
     ...details.map((detail) => wrap(detail, 2)),
     colors.dim(wrap(`Fix: ${fix}`, 2)),
   ];
