@@ -76,7 +76,16 @@ export function openReferencePipeline(options: PipelineOptions) {
     const serve = (port: number): string[] => ['serve', '--json', '--port', String(port)];
     const targetUrl = await target.start(['reference', ...serve(ports.target)]);
     // Without --keep-all, the server would delete old sessions that the project may mean to keep.
-    const flags = ['--host', '127.0.0.1', '--home', home, '--config', config, '--keep-all'];
+    const flags = [
+      '--host',
+      '127.0.0.1',
+      '--home',
+      home,
+      '--config',
+      config,
+      '--keep-all',
+      '--log-format=text',
+    ];
     const serverUrl = await server.start([...serve(ports.server), ...flags]).catch(async (error) => {
       await target.stop();
       throw error;
