@@ -14,9 +14,11 @@ export function storeRun(cwd: string, flags: string): string {
 export async function withServer<Result>(
   cwd: string,
   measure: (url: string) => Promise<Result>,
+  variables: Record<string, string> = {},
 ): Promise<Result> {
-  const env = { MANTLET_APPROVER_SECRET: APPROVER_SECRET };
+  const env = { MANTLET_APPROVER_SECRET: APPROVER_SECRET, ...variables };
   const server = spawn(process.execPath, [CLI, 'serve', '--port', '0', '--json'], { cwd, env });
+  server.stderr.resume();
   const closed = once(server, 'close');
   try {
     return await measure(JSON.parse((await once(server.stdout, 'data'))[0]).url);
