@@ -1,4 +1,4 @@
-// What metrics and spans add to a check through the API. The collector is a mock that discards what it gets.
+// The CPU time that metrics and spans add to a check through the API. The collector is a mock that discards what it gets.
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -7,10 +7,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { clock, report, startMonitor } from '../src/monitoring/index.ts';
 import { withServer } from './built-command.ts';
-import { heading, medians, reportRatio } from './measure.ts';
+import { heading, reportRatio, timed } from './measure.ts';
 
-/** Spans are exported in batches, so single checks would leave that work out of a median. */
-const CHECKS = 300;
+const CHECKS = 200;
+const ROUNDS = 10;
 const cwd = mkdtempSync(join(tmpdir(), 'mantlet-bench-'));
 
 async function post(url: string, body: object): Promise<{ id: string }> {
@@ -20,26 +20,50 @@ async function post(url: string, body: object): Promise<{ id: string }> {
   return reply.json() as Promise<{ id: string }>;
 }
 
-const checksOn = (url: string) => async () => {
+async function runChecks(url: string): Promise<void> {
   const { id } = await post(`${url}/api/v1/sessions`, {});
   for (let number = 0; number < CHECKS; number++)
     await post(`${url}/api/v1/sessions/${id}/actions`, { tool: 'get_ticket', args: { number } });
-};
-
-async function compare(
-  name: string,
-  first: () => unknown,
-  second: () => unknown,
-  most: number,
-): Promise<void> {
-  const [measured, baseline] = await medians(9, first, second, 2);
-  reportRatio(name, [(measured * 1000) / CHECKS, (baseline * 1000) / CHECKS], 'µs', most);
 }
 
+async function cpuSeconds(url: string): Promise<number> {
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  return Number(/^mantlet_process_cpu_seconds_total (.*)/m.exec(metrics)?.[1]);
+}
+
+/** Microseconds of each server's CPU for a check, once warm. Unlike a check's latency, that includes the export. */
+async function costs(...urls: [string, string]): Promise<[number, number]> {
+  async function cpuAfterRounds(): Promise<[number, number]> {
+    for (let round = 0; round < ROUNDS; round++) for (const url of urls) await runChecks(url);
+    return [await cpuSeconds(urls[0]), await cpuSeconds(urls[1])];
+  }
+  const [before, after] = [await cpuAfterRounds(), await cpuAfterRounds()];
+  const cost = (side: 0 | 1): number => ((after[side] - before[side]) * 1e6) / (ROUNDS * CHECKS);
+  return [cost(0), cost(1)];
+}
+
+heading('Monitoring');
+let wholeCheck = 0;
+for (const answers of [true, false]) {
+  const collector = createServer((request, response) =>
+    request.resume().on('end', () => answers && response.end()),
+  );
+  await once(collector.listen(0, '127.0.0.1'), 'listening');
+  const env = {
+    OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${(collector.address() as AddressInfo).port}`,
+  };
+  const measured = await withServer(cwd, (off) => withServer(cwd, (on) => costs(on, off), env));
+  reportRatio(`spans on${answers ? '' : ', collector hung'} / off`, measured, 'µs', 1.3);
+  wholeCheck = measured[1];
+  collector.close().closeAllConnections();
+}
+rmSync(cwd, { recursive: true });
+
 // Metrics cannot be turned off, so their work is timed alone, in this process.
+const COUNTED = 100_000;
 const monitor = await startMonitor({}, () => {});
-function countChecks(): void {
-  for (let number = 0; number < CHECKS; number++) {
+const milliseconds = await timed(() => {
+  for (let number = 0; number < COUNTED; number++) {
     const { end } = monitor.startRequest({
       method: 'POST',
       route: '/',
@@ -49,21 +73,5 @@ function countChecks(): void {
     report({ type: 'check', channel: 'api', verdict: 'allow', rule: 'allowed', startedAt: clock() });
     end(200);
   }
-}
-
-heading('Monitoring');
-await withServer(cwd, async (plain) => {
-  await compare('metrics / a whole check', countChecks, checksOn(plain), 0.02);
-  for (const answers of [true, false]) {
-    const collector = createServer((request, response) =>
-      request.resume().on('end', () => answers && response.end()),
-    );
-    await once(collector.listen(0, '127.0.0.1'), 'listening');
-    const endpoint = `http://127.0.0.1:${(collector.address() as AddressInfo).port}`;
-    const name = `spans on${answers ? '' : ', collector hung'} / off`;
-    const measure = (traced: string) => compare(name, checksOn(traced), checksOn(plain), 1.3);
-    await withServer(cwd, measure, { OTEL_EXPORTER_OTLP_ENDPOINT: endpoint });
-    collector.close().closeAllConnections();
-  }
 });
-rmSync(cwd, { recursive: true });
+reportRatio('metrics / a whole check', [(milliseconds * 1000) / COUNTED, wholeCheck], 'µs', 0.02);

@@ -37,8 +37,7 @@ export function monitorRequests(monitor: Monitor): MiddlewareHandler<{ Bindings:
 /** Answers even when the store does not, which is when the metrics matter most. */
 export function metricsRoute(monitor: Monitor, { approvals, policy }: SessionService): Handler {
   return async (c) => {
-    const pending = await withTimeout(STORE_TIMEOUT_MS, () => approvals.pending()).catch(() => undefined);
-    const waiting = pending && { count: pending.length, oldestAskedAt: pending[0]?.askedAt };
+    const waiting = await withTimeout(STORE_TIMEOUT_MS, () => approvals.waiting()).catch(() => undefined);
     const { guard, error, reloads } = policy;
     const state = { digest: guard.policyDigest, mode: guard.mode, isCurrent: error === undefined, reloads };
     return c.body(await monitor.metrics({ policy: state, waiting }), 200, {
