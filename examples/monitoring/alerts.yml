@@ -29,11 +29,14 @@ groups:
         annotations:
           summary: An approval has waited for over 15 minutes.
 
-      - alert: MantletWebhookLost
-        expr: sum(increase(mantlet_webhook_attempts_total{outcome="failed"}[15m])) > 0
+      - alert: MantletWebhooksFailing
+        expr: |
+          sum(increase(mantlet_webhook_attempts_total{outcome!="delivered"}[15m])) > 0
+          unless sum(increase(mantlet_webhook_attempts_total{outcome="delivered"}[15m])) > 0
+        for: 5m
         labels: { severity: warning }
         annotations:
-          summary: A webhook could not be delivered, so nobody may know of a held call.
+          summary: No webhook gets through, so nobody may know of a held call.
 
       - alert: MantletPolicyEditRejected
         expr: mantlet_policy_last_reload_successful == 0

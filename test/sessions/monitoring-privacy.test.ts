@@ -72,7 +72,10 @@ async function useEveryRoute(send, sessionId) {
 it('puts no content, secret or session id in a label, a span or the log', async () => {
   const collector = await mockCollector();
   const model = await mockServer((request, _index, response) => model.reply(request, response));
+  const receiver = await mockServer((_request, index) => ({ status: index === 0 ? 500 : 200, body: MARK }));
   const env = {
+    MANTLET_WEBHOOK_URL: `${receiver.origin}/${MARK}?key=${MARK}`,
+    MANTLET_WEBHOOK_SECRET: `whsec_${MARK}${'A'.repeat(38)}`,
     ...collector.env,
     OTEL_EXPORTER_OTLP_HEADERS: `x-key=${MARK}`,
     MANTLET_TOKEN: TOKEN,
@@ -101,6 +104,11 @@ it('puts no content, secret or session id in a label, a span or the log', async 
   await useGateway(send, model);
   await useEveryRoute(send, (await readTicket(server, HEADERS)).id);
 
+  const attempts = async (outcome) =>
+    (await scrape(server, HEADERS)).value('webhook_attempts_total', { outcome });
+  await expect.poll(() => attempts('delivered')).toBeGreaterThan(0);
+  expect(await attempts('retried')).toBe(1);
+
   // A damaged row gives an error that Mantlet does not expect, and whose message quotes the row.
   const other = await readTicket(server, HEADERS);
   const { approval } = await other.sendMail();
@@ -119,6 +127,7 @@ it('puts no content, secret or session id in a label, a span or the log', async 
   for (const start of [
     'Held an unlisted tool',
     'Not guarded',
+    'A webhook was not delivered',
     'A request failed: SyntaxError',
     'Mantlet could not check',
   ])
