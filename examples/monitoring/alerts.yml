@@ -7,14 +7,14 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: '{{ $labels.instance }} does not answer, so no call is checked there.'
+          summary: "{{ $labels.instance }} does not answer, so no call is checked there."
 
       - alert: MantletStoreFailing
         expr: mantlet_store_up == 0 or increase(mantlet_store_errors_total[1m]) > 0
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: '{{ $labels.instance }} cannot use its store, so its checks fail.'
+          summary: "{{ $labels.instance }} cannot use its store, so its checks fail."
 
       - alert: MantletChecksFailing
         expr: sum(increase(mantlet_decisions_total{rule="guard.error"}[10m])) > 0
@@ -43,7 +43,7 @@ groups:
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: '{{ $labels.instance }} keeps its last good policy. Its log has the mistake.'
+          summary: "{{ $labels.instance }} keeps its last good policy. Its log has the mistake."
 
       - alert: MantletReplicasDiffer
         expr: count(count by (digest) (mantlet_policy_info)) > 1
