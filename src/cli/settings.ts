@@ -14,7 +14,7 @@ import {
   experimentSchema,
   loadConfig,
 } from '../config/index.ts';
-
+import type { Policy } from '../guard/index.ts';
 import { checkAddressFromFile, findPricing } from '../models/index.ts';
 import { type Environment, readYaml, stateFolderOf } from '../util/files/index.ts';
 import { canonicalJson, MantletError } from '../util/index.ts';
@@ -64,6 +64,12 @@ export async function readExperiment(file: string): Promise<Experiment> {
   return relativeTo(file, experiment);
 }
 
+/** A policy without its mode, which a run's defenses set. Undefined if nothing else differs from the default. */
+export async function policyForRun({ mode: _mode, ...policy }: Policy): Promise<Plan['policy'] | undefined> {
+  const { mode: _defaultMode, ...defaults } = await defaultPolicy();
+  return canonicalJson(policy) === canonicalJson(defaults) ? undefined : policy;
+}
+
 /** Flags come first, then an experiment file, then the environment and `.env`, then the config file. */
 export async function readRunSettings(
   suites: string[],
@@ -74,8 +80,6 @@ export async function readRunSettings(
   const file = configFileOf(flags);
   const config = file === undefined ? undefined : await loadConfig(file);
   const { MANTLET_MODEL } = environment;
-  const { mode: _mode, ...policy } = config?.guard ?? {};
-  const { mode: _defaultMode, ...defaults } = file === undefined ? {} : await defaultPolicy();
   const pricing = findPricing();
   const fromFile: Experiment = {
     ...(pricing && { pricing }),
@@ -95,9 +99,9 @@ export async function readRunSettings(
     if (!foundConfig || !address || overrides.some((override) => override[setting])) continue;
     for (const id of modelsAt(setting, experiment)) checkAddressFromFile(id, address, foundConfig);
   }
-  const hasPolicy = canonicalJson(policy) !== canonicalJson(defaults);
+  const policy = config?.guard && (await policyForRun(config.guard));
   return {
     experiment,
-    guard: { policy: hasPolicy ? policy : {}, config: flags.config, ...(hasPolicy && { foundConfig }) },
+    guard: { policy: policy ?? {}, config: flags.config, ...(policy && { foundConfig }) },
   };
 }

@@ -6,7 +6,7 @@ import { HttpError } from '../util/http/index.ts';
 import { isLoopbackHost } from '../util/index.ts';
 import { signPass } from './pass.ts';
 
-function isSameSecret(given: string | undefined, secret: string): boolean {
+export function isSameSecret(given: string | undefined, secret: string): boolean {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
   return given !== undefined && timingSafeEqual(digest(given), digest(secret));
 }

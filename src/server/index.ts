@@ -9,3 +9,6 @@ export type { ConsoleInfo } from './console.ts';
 export type { StoredDecision } from './guard/records.ts';
 export { type Listening, listenOn } from './listen.ts';
 export { browserUrl, consoleLink } from './pass.ts';
+export { MainProcess } from './workers/main-process.ts';
+export { MAX_STEP_SIZES } from './workers/protocol.ts';
+export { WorkerPool } from './workers/worker-pool.ts';

@@ -12,7 +12,8 @@ import type { RunReader } from './bench/run-reader.ts';
 export interface BenchRouteOptions extends Omit<RunEnvironment, 'log'> {
   runs: BackgroundRuns;
   reader: RunReader;
-  bench: ServerBenchSettings;
+  /** A function, because the policy follows its file. */
+  bench(): Promise<ServerBenchSettings>;
   /** Used for evidence, and for a gate request that gives no thresholds. */
   thresholds: Thresholds;
   evidenceKey: KeyObject | undefined;

@@ -56,3 +56,4 @@ export {
 export { WebhookSender } from './webhooks/sender.ts';
 export { takeWebhookTarget } from './webhooks/target.ts';
 export { withoutCurrentTime } from './without-time.ts';
+export { maxSizeOf, requireSmall, TooMuchWork } from './work-limits.ts';

@@ -1,8 +1,10 @@
 import type { Guard } from '../guard/index.ts';
 import { HttpError } from '../util/http/index.ts';
+import { createKeyedQueue } from '../util/index.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
 import type { Channel, SessionHeader } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
+import { requireSmall } from './work-limits.ts';
 
 /** A session of which each process keeps a copy, which it updates with the changes that the others made. */
 export interface SharedSession<Change = unknown> {
@@ -34,14 +36,24 @@ function sessionEnded(): HttpError {
   return new HttpError(404, 'session_not_found', 'This session has ended or expired.', hint);
 }
 
+interface StepOptions<Context> {
+  context?: Context;
+  /** Is called if no session is open under the key. */
+  open?(): Promise<void>;
+  /** Only before its first step can a request still go to another process. */
+  isFirst: boolean;
+}
+
 /** A session that its client finds by name, and so may return to after it has expired. */
-interface NamedSession<Context> {
+interface NamedSession<Session, Context> {
   key: string;
   context?: Context;
   /** Creates the header of a new session, if none is open under `key`. */
   createHeader(): SessionHeader;
   /** Stored once the session is tainted, so that no later session with this name starts clean. */
   taintMarker: string | undefined;
+  /** Is called before the first step has changed anything, and throws if another process must take the request. */
+  checkSize?(session: Session): void;
 }
 
 /**
@@ -52,7 +64,7 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
   private readonly copies;
   /** The copies whose taint marker is known to be in the store. */
   private readonly marked = new WeakSet<Session>();
-  private readonly queues = new Map<string, Promise<unknown>>();
+  private readonly enqueue = createKeyedQueue();
 
   constructor(
     private readonly service: SessionService,
@@ -69,16 +81,24 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
 
   /** Runs steps on a session that was opened under its id. They reject if it has ended. */
   byId(id: string): StepRunner<Session> {
-    return (step) => this.enqueue(id, () => this.run(id, step));
+    return (step) => this.enqueue(id, () => this.run(id, step, { isFirst: true }));
   }
 
   /** Runs steps on the session with this name, or else on a new one. */
-  named(name: NamedSession<Context>): StepRunner<Session> {
+  named(name: NamedSession<Session, Context>): StepRunner<Session> {
     const open = () => this.open({ ...name.createHeader(), mark: name.taintMarker }, name.key);
-    return (step) =>
-      this.enqueue(name.key, () =>
-        this.run(name.key, this.withTaintMarker(name.taintMarker, step), name.context, open),
+    let steps = 0;
+    return (step) => {
+      const isFirst = steps++ === 0;
+      const marked = this.withTaintMarker(name.taintMarker, step);
+      const checked: typeof marked = (session) => {
+        if (isFirst) name.checkSize?.(session);
+        return marked(session);
+      };
+      return this.enqueue(name.key, () =>
+        this.run(name.key, checked, { context: name.context, open, isFirst }),
       );
+    };
   }
 
   async close(id: string): Promise<void> {
@@ -101,22 +121,10 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
     };
   }
 
-  private enqueue<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
-    const { queues } = this;
-    const result = (queues.get(key) ?? Promise.resolve()).then(work);
-    const last: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => queues.get(key) === last && queues.delete(key));
-    queues.set(key, last);
-    return result;
-  }
-
-  /** `open` is called if no session is open under `key`. */
   private async run<Result>(
     key: string,
     step: Step<Session, Result>,
-    context?: Context,
-    open?: () => Promise<void>,
+    { context, open, isFirst }: StepOptions<Context>,
   ): Promise<Result> {
     const { copies, kind, service } = this;
     await service.policy.refresh();
@@ -128,10 +136,14 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
     if (copy && (copy.guard !== service.guard || (await kind.isOutdated?.(copy.session, context))))
       copy = undefined;
 
+    const limits = isFirst && this.limits.maxStepSize !== undefined ? this.limits : undefined;
+    if (copy) requireSmall('session', copy.session.characters, limits);
+
     const outcome = await service.state.step({
       key,
       minutes: this.limits.sessionMinutes,
       appliedCount: (id) => (copy?.id === id ? copy.appliedCount : 0),
+      checkSize: limits && ((bytes) => requireSmall('stored', bytes, limits)),
       async run(headerJson, changes) {
         const header: SessionHeader = JSON.parse(headerJson);
         // Nobody may speak in a gateway's or proxy's session through the API.
@@ -152,7 +164,7 @@ export class OpenSessions<Session extends SharedSession, Context = never> {
         return change === undefined ? undefined : JSON.stringify(change);
       },
     });
-    if (outcome === 'not-open' && open) return open().then(() => this.run(key, step, context));
+    if (outcome === 'not-open' && open) return open().then(() => this.run(key, step, { context, isFirst }));
     if (outcome === 'not-open' || outcome === 'ended' || !copy) throw sessionEnded();
     if (outcome === 'stored') copies.set(key, { ...copy, characters: copy.session.characters });
     // A power cut may lose later steps, but it must not leave the session clean.

@@ -52,11 +52,12 @@ async function markStoredSessions(journal: JournalStore, state: SessionState): P
 
 /**
  * Opens the service, and from then on deletes what has expired. Without a `retention`, it deletes no stored session,
- * and tells other processes to keep its own.
+ * and tells other processes to keep its own. A server's workers leave the cleaning up to the server.
  */
 export async function openSessionService(
   { policy, store, key, log }: Pick<SessionService, 'policy' | 'log'> & { store: Store; key: string },
   retention: Retention | undefined,
+  { cleansUp = true } = {},
 ): Promise<SessionService> {
   const state = await store.openState(key);
   const journal = new JournalWriter(new JournalStore(store), log);
@@ -68,8 +69,8 @@ export async function openSessionService(
     setInterval(attempt, minutes * 60_000).unref();
     await withTimeout(FIRST_CLEANUP_TIMEOUT_MS, attempt).catch(() => {});
   }
-  await cleanUpEvery(1, () => state.deleteExpired());
-  if (retention) await cleanUpEvery(60, () => applyRetention(store, retention));
+  if (cleansUp) await cleanUpEvery(1, () => state.deleteExpired());
+  if (cleansUp && retention) await cleanUpEvery(60, () => applyRetention(store, retention));
 
   return {
     policy,
@@ -83,8 +84,6 @@ export async function openSessionService(
     keepDays: retention ? retention.days : MAX_KEEP_DAYS,
     log,
     digest: (text) => createHmac('sha256', key).update(text).digest('hex'),
-    async writeJournal() {
-      await withTimeout(JOURNAL_TIMEOUT_MS[store.engine], () => journal.write()).catch(() => {});
-    },
+    writeJournal: () => journal.writeUnlessStuck(JOURNAL_TIMEOUT_MS[store.engine]),
   };
 }

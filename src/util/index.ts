@@ -1,6 +1,6 @@
 // Helpers that do no input or output: errors, JSON, text, names and validation.
 
-export { createSerialQueue, forEachConcurrently, withTimeout } from './async.ts';
+export { createKeyedQueue, createSerialQueue, forEachConcurrently, withTimeout } from './async.ts';
 export { chunked, claimCallId, countOccurrences, distinct, groupBy, keysOf, memoize } from './collections.ts';
 export { hashJson, sha256 } from './digest.ts';
 export { importOptional, MantletError, messageOf, oneLineMessage, UnavailableError } from './errors.ts';

@@ -9,6 +9,7 @@ import {
   openModel,
 } from '../../models/index.ts';
 import { PolicyFile } from '../../sessions/index.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { configFileOf, environmentOf, type WorkingFolderFlags } from '../working-folder.ts';
 import { logAsMantlet } from './live-setup.ts';
@@ -24,6 +25,8 @@ export interface GuardFlags extends WorkingFolderFlags {
 
 interface CommandOptions {
   ownPaths?: string[];
+  /** In place of the process's own and `.env`. */
+  environment?: Environment;
   adapt?: (policy: Policy) => Policy;
   /** Pass it only if the calls concern this machine's files as they are now, and so never for a replay. */
   realPath?: RealPath;
@@ -46,11 +49,11 @@ async function judgeFrom(id: string, server: ModelServer) {
  * Returns a function that makes a guard for a policy. Its models are loaded once. Flags come first, then the
  * environment and `.env`, then the policy.
  */
-async function guardFactory(
+export async function guardFactory(
   flags: GuardFlags,
-  { ownPaths = [], adapt = (policy) => policy, realPath }: CommandOptions = {},
+  { ownPaths = [], adapt = (policy) => policy, realPath, ...options }: CommandOptions = {},
 ): Promise<(policy: Policy, file: string | undefined) => Guard> {
-  const environment = await environmentOf(flags);
+  const environment = options.environment ?? (await environmentOf(flags));
   const { MANTLET_MODE, MANTLET_HOME } = environment;
   const classifier = flags.classifier
     ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })

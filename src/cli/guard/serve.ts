@@ -1,70 +1,35 @@
 import { once } from 'node:events';
-import { basename, join } from 'node:path';
-import type { ServeSettings } from '../../config/index.ts';
+import { join } from 'node:path';
 import { realPath } from '../../integrations/file-system/index.ts';
-import {
-  BackgroundRuns,
-  browserUrl,
-  consoleLink,
-  createApp,
-  createPublicApp,
-  type Listening,
-  listenOn,
-  RunReader,
-} from '../../server/index.ts';
-import { type Retention, takeWebhookTarget, WebhookSender } from '../../sessions/index.ts';
-import { readKey } from '../../signing/index.ts';
-import { type StoreContext, secretFile, secretFrom } from '../../store/index.ts';
+import { browserUrl, consoleLink, listenOn, MAX_STEP_SIZES, WorkerPool } from '../../server/index.ts';
+import { takeWebhookTarget, WebhookSender } from '../../sessions/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { distinct, MantletError, plural } from '../../util/index.ts';
-import type { ChainFlags } from '../audit/chain/setup.ts';
+import { MantletError } from '../../util/index.ts';
 import { openRegistryReader } from '../audit/open-registry-reader.ts';
-import { findAuditId } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
-import { readThresholds } from '../gate/gate-runs.ts';
-import { downloadOptionsOf, readRunSettings } from '../settings.ts';
 import { waitForStopSignal } from '../stop-signal.ts';
 import { isLogJson, log, PROGRAM, printJson } from '../terminal.ts';
-import { type HomeFlag, withStore } from '../with-store.ts';
-import { AGENT_JUDGE, type GuardFlags, policyFromFlags } from './guard-from-flags.ts';
-import { readServeSettings, sessionServiceFor } from './live-setup.ts';
-import { exitSoon, startServeMonitor } from './serve-monitor.ts';
+import { withStore } from '../with-store.ts';
+import { policyFromFlags } from './guard-from-flags.ts';
+import { logAsMantlet, readServeSettings } from './live-setup.ts';
+import { openApp } from './serve-app.ts';
+import {
+  guardFlagsOf,
+  readServerConfig,
+  type ServeContext,
+  type ServeFlags,
+  type ServerConfig,
+  type Serving,
+  type WorkerConfig,
+} from './serve-config.ts';
+import { exitSoon, relayStandardError, startServeMonitor } from './serve-monitor.ts';
+import { servePublic } from './serve-public.ts';
 
-interface Flags extends GuardFlags, HomeFlag, ChainFlags {
-  public?: boolean;
-  publish?: string[];
-  upstream?: string;
-  thresholds?: string;
-  evidenceKey?: string;
-  keepAll?: boolean;
-  untilStdinCloses?: boolean;
-}
-
-type ServeContext = StoreContext & { settings: ServeSettings };
-type Serving = Listening & { banner: string[]; reload?(): void };
-
-async function servePublic(flags: Flags, context: ServeContext): Promise<Serving> {
-  const { settings } = context;
-  if (flags.upstream !== undefined)
-    throw new MantletError('A public server has no gateway.', { hint: 'Leave out --public or --upstream.' });
-  const registry = await openRegistryReader(flags, context);
-  const ids = await Promise.all((flags.publish ?? []).map((name) => findAuditId(context.store, name)));
-  // An id starts with its time, so this puts the newest first.
-  const published = distinct(ids).sort().reverse();
-  const app = createPublicApp({ ...context, registry, published, log }, settings);
-  const { url, close } = await listenOn(app, settings);
-  const shown = [
-    ...(registry ? ["the registry's agents"] : []),
-    ...(published.length > 0 ? [plural(published.length, 'local audit')] : []),
-  ].join(' and ');
-  const banner = shown
-    ? `Mantlet is showing ${shown} on ${url}, to anyone who can reach it.`
-    : `Mantlet is listening on ${url}, with nothing to show. Give --rpc-url and --registry, or --publish RUN.`;
-  return { url, close, banner: [banner] };
-}
+/** A worker that is idle for this long ends, or sooner if its sessions have. */
+const WORKER_IDLE_MINUTES = 5;
 
 /** The link can approve calls, so it is never written to a log. */
-function consoleLines(url: string, secret: string, flags: Flags): string[] {
+function consoleLines(url: string, secret: string, flags: ServeFlags): string[] {
   if (process.stderr.isTTY && !isLogJson())
     return [
       `  Console   ${consoleLink(url, secret)}`,
@@ -77,66 +42,62 @@ function consoleLines(url: string, secret: string, flags: Flags): string[] {
   ];
 }
 
-async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
-  const { store, home, environment, settings } = context;
-  const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
-  const guardFlags = isAgentJudge ? { ...flags, judge: undefined } : flags;
-  const policy = await policyFromFlags(guardFlags, { ownPaths: [home], realPath });
-  const target = takeWebhookTarget(environment);
-  const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
-  const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
-  const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
-  await store.cluster?.checkKey();
-  const retention: Retention = { channels: ['api', 'gateway'], days: settings.keepDays };
-  const service = await sessionServiceFor(policy, context, flags.keepAll ? undefined : retention);
-  const webhooks = target && (await WebhookSender.open(service, store, target, settings.webhookEvents));
-  const runs = new BackgroundRuns({ store, home, environment, log });
-  const project = await readRunSettings([], { config: flags.config }, environment);
-  const monitor = await startServeMonitor(environment);
-  const app = createApp({
-    ...context,
-    monitor,
-    service,
-    isAgentJudge,
-    token,
-    approverSecret,
-    runs,
-    reader: new RunReader(store),
-    bench: {
-      settings: project.experiment,
-      policy: project.guard.policy,
-      policyFile: project.guard.foundConfig ?? (flags.config && basename(flags.config)),
-      downloads: { ...downloadOptionsOf(environment), home },
-    },
-    thresholds: await readThresholds(flags.thresholds),
-    evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
-    registry: await openRegistryReader(flags, context),
-  });
-  const { url, close } = await listenOn(app, settings);
+function bannerFor(
+  url: string,
+  config: ServerConfig,
+  { mode, hasWebhook }: { mode: string; hasWebhook: boolean },
+): string[] {
+  const { flags, home, environment, settings, approverSecret } = config;
   const local = browserUrl(url);
-  webhooks?.start(settings.consoleUrl ?? local);
+  const secret = environment.MANTLET_APPROVER_SECRET
+    ? 'MANTLET_APPROVER_SECRET'
+    : join(home, 'approver.secret');
+  return [
+    `Mantlet is listening on ${url}, in ${mode} mode.`,
+    ...consoleLines(local, approverSecret, flags),
+    `  API       ${local}/api/v1/openapi.json`,
+    ...(settings.upstream ? [`  Gateway   ${local}/v1, to ${new URL(settings.upstream).origin}`] : []),
+    ...(hasWebhook ? [`  Webhook   ${settings.webhookEvents.join(', ')}, to MANTLET_WEBHOOK_URL`] : []),
+    `  Approve   in the console, with mantlet approvals, or with ${secret}`,
+  ];
+}
+
+async function serveAll(flags: ServeFlags, context: ServeContext): Promise<Serving> {
+  const { store, home, environment, settings } = context;
+  const policy = await policyFromFlags(guardFlagsOf(flags, settings), { ownPaths: [home], realPath });
+  const target = takeWebhookTarget(environment);
+  const config = await readServerConfig(flags, context);
+  await store.cluster?.checkKey();
+  const registry = await openRegistryReader(flags, context);
+  const monitor = await startServeMonitor(environment);
+  const workers = new WorkerPool({
+    config: { ...config, hasRegistry: registry !== undefined } satisfies WorkerConfig,
+    policy,
+    idleMs: Math.min(WORKER_IDLE_MINUTES, settings.sessionMinutes) * 60_000,
+    log: logAsMantlet,
+    onEvent: monitor.record,
+    onStandardError: relayStandardError,
+  });
+  const parts = { store, policy, registry, maxStepSize: MAX_STEP_SIZES.main, workers, monitor };
+  const { app, service, finish } = await openApp(config, parts);
+  const webhooks = target && (await WebhookSender.open(service, store, target, settings.webhookEvents));
+  const { url, close } = await listenOn(app, settings);
+  webhooks?.start(settings.consoleUrl ?? browserUrl(url));
   return {
     url,
     reload: () => void policy.reload(),
-    banner: [
-      `Mantlet is listening on ${url}, in ${policy.guard.mode} mode.`,
-      ...consoleLines(local, approverSecret, flags),
-      `  API       ${local}/api/v1/openapi.json`,
-      ...(settings.upstream ? [`  Gateway   ${local}/v1, to ${new URL(settings.upstream).origin}`] : []),
-      ...(webhooks ? [`  Webhook   ${settings.webhookEvents.join(', ')}, to MANTLET_WEBHOOK_URL`] : []),
-      `  Approve   in the console, with mantlet approvals, or with ${givenSecret ? 'MANTLET_APPROVER_SECRET' : join(home, 'approver.secret')}`,
-    ],
+    banner: bannerFor(url, config, { mode: policy.guard.mode, hasWebhook: Boolean(webhooks) }),
     async close() {
       service.approvals.waits.end();
+      workers.announceClosing();
       await Promise.all([close(), webhooks?.stop()]);
-      await runs.stopAll();
-      await service.journal.flush();
+      await Promise.all([workers.stop(), finish()]);
       await monitor.stop();
     },
   };
 }
 
-export async function run(_args: string[], flags: Flags): Promise<number> {
+export async function run(_args: string[], flags: ServeFlags): Promise<number> {
   if (flags.publish && !flags.public)
     throw new MantletError('--publish is for a public server.', { hint: 'Add --public.' });
   const environment = await readEnvironment();

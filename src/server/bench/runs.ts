@@ -81,7 +81,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: BenchRouteOpti
   const options = route('get', '/run-options', 'getRunOptions', 'What a run may name');
   router.openapi(
     { ...options, responses: returns('The names', z.object({ ...matrix, attacks: names })) },
-    (c) => c.json(runOptionsOf(bench.settings), 200),
+    async (c) => c.json(runOptionsOf((await bench()).settings), 200),
   );
 
   const start = route('post', '/runs', 'startRun', 'Start a run of the built-in agent, or on a target');
@@ -89,7 +89,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: BenchRouteOpti
   router.openapi({ ...start, request: { body: body(runRequestSchema) }, responses: started }, async (c) => {
     if (running.size >= MAX_CONCURRENT_RUNS)
       throw new HttpError(409, 'too_many_runs', `${running.size} runs are active.`, 'Wait, or cancel one.');
-    const { plan, cases } = await planRequest(catalogOf(store), c.req.valid('json'), bench);
+    const { plan, cases } = await planRequest(catalogOf(store), c.req.valid('json'), await bench());
     return c.json(await view(await runs.start(plan, cases)), 201);
   });
 

@@ -13,7 +13,7 @@ import { HttpError } from '../../util/http/index.ts';
 import { parseExactJson, restoreExactNumbers, stringifyExactJson } from '../../util/index.ts';
 import { createRouter } from '../router.ts';
 import { body, FAILURES, idParameter, returns } from '../schemas.ts';
-import { FailedSteps } from './failed-steps.ts';
+import { FailedSteps, type PostToWorker } from './failed-steps.ts';
 import {
   anyJson,
   approvalStatusSchema,
@@ -178,12 +178,12 @@ const STEPS = {
 };
 
 /** The routes that an agent's own code calls. */
-export function sessionRoutes(service: SessionService, limits: SessionLimits) {
+export function sessionRoutes(service: SessionService, limits: SessionLimits, postToWorker?: PostToWorker) {
   const sessions = new OpenSessions(service, limits, {
     channel: 'api',
     make: (header) => new LiveSession(service, header),
   });
-  const failedSteps = new FailedSteps(sessions);
+  const failedSteps = new FailedSteps(sessions, postToWorker);
   const describe = (id: string) =>
     failedSteps.run(id, ({ status }) => ({ id, mode: service.guard.mode, status }));
 
@@ -244,5 +244,5 @@ export function sessionRoutes(service: SessionService, limits: SessionLimits) {
       return c.body(stringifyExactJson(reply ?? {}), 200, { 'content-type': 'application/json' }) as never;
     });
   }
-  return { routes, recordFailures: failedSteps.middleware };
+  return { routes, failedSteps };
 }

@@ -37,6 +37,10 @@ export class JournalWriter {
     private readonly warn: (message: string) => void,
   ) {}
 
+  get hasPending(): boolean {
+    return this.due.size > 0;
+  }
+
   schedule(buffer: JournalBuffer): void {
     this.due.add(buffer);
     this.timer ??= setTimeout(() => this.write(), WRITE_DELAY_MS);

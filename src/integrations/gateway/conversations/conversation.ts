@@ -78,6 +78,14 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
     for (const note of notes) this.apply(note);
   }
 
+  get isNew(): boolean {
+    return this.seen.size === 0;
+  }
+
+  hasRead(key: string): boolean {
+    return this.seen.has(key);
+  }
+
   /** Marks an item as read, so that the session does not get it again when a request repeats it. */
   remember(note: Note): void {
     this.apply(note);

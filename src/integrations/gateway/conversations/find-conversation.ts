@@ -5,6 +5,7 @@ import {
   hasHeldNotice,
   newSessionHeader,
   OpenSessions,
+  requireSmall,
   type SessionHeader,
   type SessionLimits,
   type SessionService,
@@ -16,6 +17,7 @@ import { canonicalJson } from '../../../util/index.ts';
 import { GatewayConversation } from './conversation.ts';
 import { type KeyedItem, textFrom } from './history-keys.ts';
 import type { RequestIdentity } from './identity.ts';
+import { unreadSize } from './unread-size.ts';
 
 export interface FoundConversation {
   /** Runs `work` with exclusive use of the conversation. */
@@ -74,12 +76,17 @@ export function createConversationFinder(service: SessionService, limits: Sessio
   ): FoundConversation => {
     const { caller, endUser, name, workspace } = identity;
     const createHeader = () => newSessionHeader({ channel: 'gateway', name, workspace });
+    const checkSize = (conversation: GatewayConversation | undefined): void => {
+      requireSmall('session', conversation?.characters ?? 0, limits);
+      requireSmall('content', unreadSize(conversation, items, tools), limits);
+    };
     if (name) {
       // A named conversation is stored, because its client may drop any part of the history.
       const key = hash('sha256', `${caller} named ${name}`, 'base64');
       const use = (isCodingAgent ? ofAgents : named).named({
         key,
         createHeader,
+        checkSize,
         taintMarker: taintMarkerOfName(name),
       });
       return { use, subjects: [key] };
@@ -99,7 +106,9 @@ export function createConversationFinder(service: SessionService, limits: Sessio
       if (digest === latest && earlier.isAheadOfRequest) return false;
       return [...earlier.expected].every((key) => keys.has(key));
     });
-    const conversation = (match && unnamed.get(match)) || make(createHeader());
+    const continued = match === undefined ? undefined : unnamed.get(match);
+    checkSize(continued);
+    const conversation = continued ?? make(createHeader());
     // While it is in use, another user whose conversation began the same way must not find it.
     if (match) unnamed.delete(match);
     return {

@@ -5,11 +5,11 @@ import { HttpError } from '../../../util/http/index.ts';
 import { recordOrEmpty } from '../../../util/index.ts';
 import type { JsonNode } from '../../message-formats/index.ts';
 import type { AgentSession } from '../coding-agents/all-agents.ts';
+import { sessionNameIn } from '../session-name.ts';
 
 export type RequestIdentity = ReturnType<typeof identifyRequest>;
 
 const KEY_HEADERS = 'authorization x-api-key api-key x-goog-api-key openai-organization openai-project';
-const MAX_NAME_LENGTH = 1000;
 const MAX_PATH_LENGTH = 4096;
 
 /** Reads what a request says about who sent it and which conversation it belongs to. */
@@ -37,7 +37,7 @@ export function identifyRequest(
     caller: service.digest(JSON.stringify(account ? { account } : givenKeys)),
     // OpenAI's and Anthropic's fields for the application's end user.
     endUser: [body.user, body.safety_identifier, recordOrEmpty(body.metadata).user_id],
-    name: header('mantlet-session').slice(0, MAX_NAME_LENGTH) || agentSession?.name,
+    name: sessionNameIn(headers),
     workspace: workspace || undefined,
   };
 }
