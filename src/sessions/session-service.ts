@@ -1,9 +1,9 @@
 import { createHmac, hash } from 'node:crypto';
 import { MAX_KEEP_DAYS } from '../config/index.ts';
 import type { Guard } from '../guard/index.ts';
-import type { LogLevel } from '../monitoring/index.ts';
+import { errorForLog, type LogLevel } from '../monitoring/index.ts';
 import type { SessionState, Store } from '../store/index.ts';
-import { distinct, oneLineMessage, withTimeout } from '../util/index.ts';
+import { distinct, withTimeout } from '../util/index.ts';
 import { Approvals } from './approvals.ts';
 import { JournalStore } from './journal/journal-store.ts';
 import { JournalWriter } from './journal/journal-writer.ts';
@@ -65,7 +65,7 @@ export async function openSessionService(
 
   async function cleanUpEvery(minutes: number, cleanUp: () => Promise<void>): Promise<void> {
     const attempt = () =>
-      cleanUp().catch((error) => log(`Old sessions could not be deleted: ${oneLineMessage(error)}`));
+      cleanUp().catch((error) => log(`Old sessions could not be deleted: ${errorForLog(error)}`));
     setInterval(attempt, minutes * 60_000).unref();
     await withTimeout(FIRST_CLEANUP_TIMEOUT_MS, attempt).catch(() => {});
   }
