@@ -49,6 +49,10 @@ services:
       MANTLET_TOKEN: ${MANTLET_TOKEN:?set it in .env}
       MANTLET_APPROVER_SECRET: ${MANTLET_APPROVER_SECRET:?set it in .env}
       MANTLET_UPSTREAM:
+      MANTLET_APPROVAL_WAIT:
+      MANTLET_WEBHOOK_URL:
+      MANTLET_WEBHOOK_SECRET:
+      MANTLET_CONSOLE_URL:
     # command: [serve, --config, /policy/mantlet.yaml]
     volumes:
       - state:/data

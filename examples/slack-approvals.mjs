@@ -87,6 +87,6 @@ const server = createServer(async (request, response) => {
   });
   response.writeHead(status).end();
 });
-server.listen(Number(process.argv[2] ?? 7412), HOST, () =>
+server.listen(Number(process.argv[2] ?? 7420), HOST, () =>
   console.log(`Set MANTLET_WEBHOOK_URL=http://${HOST}:${server.address().port}/`),
 );

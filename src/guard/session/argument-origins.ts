@@ -1,5 +1,5 @@
 import { toJsonText } from '../../util/index.ts';
-import { readCall, type ToolCall, type Value } from '../call/index.ts';
+import { MAX_CALL_VALUES, readCall, type ToolCall, type Value } from '../call/index.ts';
 import {
   describeSource,
   isTarget,
@@ -63,9 +63,11 @@ export function argumentOriginsOf({ state, settings }: SessionRuntime, input: To
   try {
     const read = readCall(input);
     if ('refusal' in read) return [];
+    const effects = effectsOf(state, read.call, settings);
+    if (effects.operations.length > MAX_CALL_VALUES) return [];
     const { policy, protectedPaths } = settings;
     const context = { policy, protectedPaths, session: state, renewToken: () => undefined };
-    const { operations } = analyzeCall(context, read.call, effectsOf(state, read.call, settings));
+    const { operations } = analyzeCall(context, read.call, effects);
     const json = toJsonText(read.call.args);
     const origins = operations
       .flatMap((facts) => facts.operation.values.map((value) => ({ facts, value })))

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebhookEventType } from '../../config/index.ts';
-import { report } from '../../monitoring/index.ts';
+import { errorForLog, report } from '../../monitoring/index.ts';
 import type { Store } from '../../store/index.ts';
-import { oneLineMessage, plural, withTimeout } from '../../util/index.ts';
+import { plural, withTimeout } from '../../util/index.ts';
 import type { SessionService } from '../session-service.ts';
 import { type Delivery, WEBHOOK_LIFETIME_MS, WebhookOutbox } from './outbox.ts';
 import { webhookPayload } from './payload.ts';
@@ -120,7 +120,7 @@ export class WebhookSender {
 
   private noteStoreError(error: unknown): void {
     if (!this.isFailing.store && !this.isStopping)
-      this.service.log(`Webhooks wait until the store works again: ${oneLineMessage(error)}`);
+      this.service.log(`Webhooks wait until the store works again: ${errorForLog(error)}`);
     this.isFailing.store = true;
   }
 }
