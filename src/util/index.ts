@@ -53,3 +53,4 @@ export {
 export { DAMAGED_STORE_HINT, explainDiskFull, explainStorageError, StorageError } from './storage-errors.ts';
 export { abbreviate, escapeInvisible, matchAt, matchesIn, plural, quoteForShell, wordSet } from './text.ts';
 export { type KeyPath, type Locator, parseOptionsFor, validate } from './validate.ts';
+export { inlineYaml, yamlItems } from './yaml-text.ts';
