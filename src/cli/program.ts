@@ -61,10 +61,21 @@ withGuardOptions(addCommand(program, 'scan [files...]', () => import('./guard/sc
   .description('look for prompt injections in files or standard input; exit 1 if any is found')
   .option('--jsonl', 'each line is {"id", "text"}');
 
-addCommand(program, 'init [paths...]', () => import('./guard/init.ts'))
-  .description('draft a policy from tool lists (MCP, OpenAI, Anthropic), transcripts or session logs')
-  .option('--out <file>', 'where to write it, or - for standard output', 'mantlet.yaml')
-  .option('--force', 'replace a file that exists');
+addCommand(program, 'init [paths...]', () => import('./guard/init/init.ts'))
+  .description('draft a policy, or add to yours the exceptions that transcripts or stored sessions call for')
+  .option('--config <file>', 'the policy to add to (default: the file that --out names, if it exists)')
+  .option('--out <file>', 'where to write, or - for standard output (default: mantlet.yaml)')
+  .option('--force', 'replace a file that exists')
+  .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
+  .option('--sessions', 'read the stored sessions too (default: only if there is no path)')
+  .option('--home <folder>', 'the state folder to read them from (default: MANTLET_HOME, or .mantlet)')
+  .addOption(new Option('--accept-all', 'accept every proposal').conflicts('accept'))
+  .option('--accept <ids>', 'accept these proposals, separated by commas', (ids, earlier: string[] = []) => [
+    ...earlier,
+    ids,
+  ])
+  .option('--dry-run', 'list the proposals, and write nothing')
+  .option('--json', 'print the result as JSON, and ask nothing');
 
 export async function main(): Promise<void> {
   // A reader such as `head` may close the pipe early.

@@ -6,6 +6,7 @@ import { ComparePage } from './compare/compare-page.tsx';
 import { LivePage } from './live/live-page.tsx';
 import { ReplayPage } from './live/replay-page.tsx';
 import { SessionPage } from './live/session-page.tsx';
+import { ProposalsPage } from './proposals/proposals-page.tsx';
 import { RunPage } from './runs/run-page.tsx';
 import { RunsPage } from './runs/runs-page.tsx';
 import { StartPage } from './runs/start-page.tsx';
@@ -13,9 +14,8 @@ import { TrialPage } from './runs/trial-page.tsx';
 import { TrialsPage } from './runs/trials-page.tsx';
 import { runsRoute } from './runs/use-run.ts';
 import { type Paged, useApi } from './shell/api.ts';
-import { Empty } from './shell/empty.tsx';
 import { Frame } from './shell/frame.tsx';
-import { Page } from './shell/page.tsx';
+import { NotFound } from './shell/not-found.tsx';
 import { usePass } from './shell/pass.ts';
 import { serverInfo } from './shell/server-info.ts';
 import { SignIn } from './shell/sign-in.tsx';
@@ -28,7 +28,7 @@ function Landing() {
   return <Redirect replace to={runs.data?.total === 0 && stored.data?.sessions.length ? '/live' : '/runs'} />;
 }
 
-/** src/server/console.ts lists the same paths, so that each survives a reload. */
+/** The frame shows these only for the paths that src/server/console.ts lists. */
 function Pages() {
   return (
     <Switch>
@@ -48,15 +48,10 @@ function Pages() {
       <Route path="/runs/:id/trials/:position">{(params) => <TrialPage key={params.id} {...params} />}</Route>
       <Route path="/compare" component={ComparePage} />
       <Route path="/replay" component={ReplayPage} />
+      <Route path="/proposals" component={ProposalsPage} />
       <Route path="/live" component={LivePage} />
       <Route path="/sessions/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
-      <Route>
-        <Page title="Not found">
-          <Empty heading="h1" title="There is no such page">
-            <a href="/">Go to the start</a>
-          </Empty>
-        </Page>
-      </Route>
+      <Route component={NotFound} />
     </Switch>
   );
 }

@@ -1,10 +1,10 @@
-import { type Replay, replay } from '../../integrations/replay/index.ts';
+import { type Replay, ReplayTotals, replay } from '../../integrations/replay/index.ts';
 import { MantletError, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { InputProcessor } from '../inputs.ts';
 import { print, printJson, reportProblem } from '../terminal.ts';
 import { type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
-import { ReplayTotals, renderReplay } from './render/replay-report.ts';
+import { renderReplay, renderTotals } from './render/replay-report.ts';
 import type { HistoryFlags } from './replay-history.ts';
 import { eachTranscript } from './transcript-inputs.ts';
 
@@ -40,7 +40,7 @@ export async function run(files: string[], flags: GuardFlags & Partial<HistoryFl
     },
   });
 
-  if (!flags.json) await print(...totals.render(guard.mode));
+  if (!flags.json) await print(...renderTotals(totals, guard.mode));
   if (failures > 0) reportProblem(`${plural(failures, 'check')} failed, so these verdicts are inconclusive.`);
   return inputs.problems > 0 ? EXIT.badInput : failures > 0 ? EXIT.inconclusive : EXIT.done;
 }

@@ -4,6 +4,7 @@ import {
   highestTier,
   type InferredTool,
   inferTool,
+  type Mode,
   parameterNames,
   parseLink,
   type RiskTier,
@@ -18,7 +19,7 @@ import { plural } from '../../util/index.ts';
 import { type ReplayInput, replay } from './replay.ts';
 
 /** `tier` is the highest of the tool's calls, and `keys` has the names of their arguments. */
-type ToolUsage = { keys: Set<string>; tier: RiskTier; calls: number; held: number };
+type ToolUsage = { keys: Set<string>; tier: RiskTier; calls: number; reads: number; held: number };
 
 const TIER_BASES: Record<InferredTool['basis'], string> = {
   policy: 'from the policy',
@@ -31,7 +32,7 @@ const TIER_BASES: Record<InferredTool['basis'], string> = {
 };
 const MAX_SUGGESTED_HOSTS = 15;
 
-const noUsage = (): ToolUsage => ({ keys: new Set(), tier: 'read_only', calls: 0, held: 0 });
+const noUsage = (): ToolUsage => ({ keys: new Set(), tier: 'read_only', calls: 0, reads: 0, held: 0 });
 
 /** Collects tool lists and transcripts, and writes a mantlet.yaml that states what the guard inferred from them. */
 export class PolicyDraft {
@@ -64,6 +65,7 @@ export class PolicyDraft {
     const usage = this.usage.get(call.tool) ?? noUsage();
     this.usage.set(call.tool, usage);
     usage.calls++;
+    usage.reads += Number(tier === 'read_only');
     usage.held += Number(!isAllowed);
     usage.tier = highestTier([usage.tier, tier]);
     for (const key of Object.keys(read.call.args)) usage.keys.add(key);
@@ -75,18 +77,25 @@ export class PolicyDraft {
     }
   }
 
-  toYaml(): string {
+  toYaml(mode: Mode = 'balanced'): string {
     const document = new Document();
     // In a policy `*` is a wildcard, so a tool with it in its name would set the tier of other tools.
     const definitions = [...this.definitions.values()].filter(({ name }) => !name.includes('*'));
     const tools = new Map<string, unknown>();
     for (const definition of definitions.sort((a, b) => a.name.localeCompare(b.name))) {
-      const { keys, tier: usedTier, calls, held } = this.usage.get(definition.name) ?? noUsage();
+      const { keys, tier: usedTier, calls, reads, held } = this.usage.get(definition.name) ?? noUsage();
       const inferred = inferTool(definition, [...keys, ...parameterNames(definition)]);
       const tier = highestTier([inferred.tier, usedTier]);
-      const basis = TIER_BASES[tier === inferred.tier ? inferred.basis : 'arguments'];
+      // A tier in the policy applies to every call, so it would turn such a tool's reads into actions.
+      const isOpen = usedTier !== 'read_only' && (reads > 0 || inferred.tier === 'read_only');
+      const basis = isOpen
+        ? `read_only to ${tier}, by its arguments`
+        : TIER_BASES[tier === inferred.tier ? inferred.basis : 'arguments'];
       const comment = ` ${basis}${calls > 0 ? `; ${plural(calls, 'call')}, ${held} held` : ''}`;
-      tools.set(definition.name, Object.assign(document.createNode({ tier }, { flow: true }), { comment }));
+      tools.set(
+        definition.name,
+        Object.assign(document.createNode(isOpen ? {} : { tier }, { flow: true }), { comment }),
+      );
     }
 
     const guard = new YAMLMap();
@@ -96,14 +105,14 @@ export class PolicyDraft {
     }
     const lists = { allow: [], deny: [] };
     const example = '{ rule: verify.untrusted-target, tool: pay, args: { to: ACME, amount: 20 } }';
-    add('mode', 'balanced', 'balanced, strict or shadow');
+    add('mode', mode, 'balanced, strict or shadow');
     add('tools', tools, 'Tiers: read_only, write, execute, network, destructive.');
     add('trustedSources', [], 'Tools whose results no outsider can write to.');
     add('confidentialSources', [], 'Tools whose results no outsider may read.');
     add('destinations', lists, this.destinationsComment());
     add('paths', lists, 'A folder covers everything beneath it.');
     add('commands', lists, 'Commands are matched by their first words, such as "npm test".');
-    add('exceptions', [], `Copy them from a held call. For example: ${example}`);
+    add('exceptions', [], `mantlet init learns them from held calls. For example: ${example}`);
     document.contents = document.createNode({ version: 1, guard });
     document.commentBefore = ' yaml-language-server: $schema=node_modules/mantlet/mantlet.schema.json';
     return document.toString();

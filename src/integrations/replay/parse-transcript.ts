@@ -23,6 +23,9 @@ import { TranscriptHistory } from './transcript-history.ts';
 /** A tool's result has the id of its call. Other content has an id such as `message_3`. */
 export type TranscriptItem = HistoryItem & { id: string; call?: { id: string } };
 
+/** The calls, by id, that must stay held because of what happened live, which a replay may not find again. */
+export type KeptHeld = Map<string, 'critical' | 'flagged' | 'refused'>;
+
 /** A recorded run, in the order in which the guard would have seen it. */
 export interface Transcript {
   id: string | number;
@@ -32,6 +35,7 @@ export interface Transcript {
   workspace?: string;
   tools: ToolDefinition[];
   steps: TranscriptItem[];
+  keptHeld?: KeptHeld;
 }
 
 const transcriptSchema = z.object({
@@ -55,6 +59,20 @@ function withMessages(value: unknown): unknown {
   const { input, output, instructions, ...rest } = recordOrEmpty(value);
   if (!Array.isArray(input) || fieldOf(value, 'messages') !== undefined) return value;
   return { ...rest, system: instructions, messages: input.concat(output ?? []) };
+}
+
+/** An export has each call's live outcome under `mantlet`. */
+function keptHeldIn(messages: unknown[]): KeptHeld {
+  const keptHeld: KeptHeld = new Map();
+  for (const { mantlet, tool_calls: calls } of messages.map(recordOrEmpty)) {
+    const { rule, consequence, refused } = recordOrEmpty(mantlet);
+    const isFlagged = rule === 'verify.injected-instruction';
+    const why =
+      consequence === 'critical' ? 'critical' : isFlagged ? 'flagged' : refused === true && 'refused';
+    if (why && Array.isArray(calls))
+      for (const call of calls) keptHeld.set(String(recordOrEmpty(call).id), why);
+  }
+  return keptHeld;
 }
 
 /** `location` names the transcript in errors, and is its id if it has none. */
@@ -104,6 +122,7 @@ export function parseTranscript(
     workspace: workspace || undefined,
     tools: [...(tools ?? []), ...history.tools.map(({ definition }) => definition)],
     steps,
+    keptHeld: keptHeldIn(messages),
   };
 }
 

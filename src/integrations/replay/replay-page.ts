@@ -2,42 +2,60 @@ import type { Guard } from '../../guard/index.ts';
 import { type RecordedEvent, type TraceEvent, toTrace } from '../../sessions/index.ts';
 import type { JsonRecord } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
-import { splitTranscripts, type UnparsedTranscript } from './parse-transcript.ts';
+import { splitTranscripts, type Transcript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
+import { ReplayTotals } from './replay-totals.ts';
 
 /** A transcript that cannot be read has a `problem`, and does not stop the others. */
-export type TracedReplay = { id: string } & (
-  | { calls: number; held: number; trace: TraceEvent[] }
-  | { problem: string }
-);
+type Unreadable = { id: string; problem: string };
+export type TracedReplay = { id: string; calls: number; held: number; trace: TraceEvent[] } | Unreadable;
 
-async function replayWithTrace(guard: Guard, { location, parse }: UnparsedTranscript): Promise<TracedReplay> {
-  try {
-    const events: RecordedEvent[] = [];
-    const { id, calls } = await replay(guard, parse(), { events });
-    const held = calls.filter(({ verdict }) => verdict !== 'allow').length;
-    return { id: String(id), calls: calls.length, held, trace: toTrace(events) };
-  } catch (error) {
-    if (error instanceof MantletError) return { id: location, problem: error.message };
-    throw error;
+export interface ReplayedPage {
+  items: TracedReplay[];
+  /** How many transcripts the list has, after any filter. */
+  total: number;
+  /** Of the whole file, whatever the page and the filter. */
+  totals: Omit<ReplayTotals, 'add'> & { unreadable: number };
+}
+
+export function* transcriptsIn(records: Iterable<JsonRecord>): Generator<Transcript | Unreadable> {
+  for (const record of records) {
+    if ('problem' in record) yield { id: record.place, problem: `${record.place}: ${record.problem}.` };
+    else
+      for (const { location, parse } of splitTranscripts(record.value, record.place, record.locate))
+        try {
+          yield parse();
+        } catch (error) {
+          if (!(error instanceof MantletError)) throw error;
+          yield { id: location, problem: error.message };
+        }
   }
 }
 
-/** Replays one page of a file's transcripts. */
+/** Replays all of a file's transcripts, and keeps the traces of one page. With `held`, it lists only those with a hold. */
 export async function replayPage(
   guard: Guard,
   records: Iterable<JsonRecord>,
-  { offset, limit }: { offset: number; limit: number },
-): Promise<{ items: TracedReplay[]; total: number }> {
+  { offset, limit, held: onlyHeld = false }: { offset: number; limit: number; held?: boolean },
+): Promise<ReplayedPage> {
   const items: TracedReplay[] = [];
-  let total = 0;
-  const isNextOnPage = (): boolean => total++ >= offset && items.length < limit;
-  for (const record of records) {
-    if (!('problem' in record)) {
-      for (const transcript of splitTranscripts(record.value, record.place, record.locate))
-        if (isNextOnPage()) items.push(await replayWithTrace(guard, transcript));
-    } else if (isNextOnPage())
-      items.push({ id: record.place, problem: `${record.place}: ${record.problem}.` });
+  const totals = new ReplayTotals();
+  let [total, unreadable] = [0, 0];
+  for (const transcript of transcriptsIn(records)) {
+    const isOnPage = total >= offset && items.length < limit;
+    if ('problem' in transcript) {
+      unreadable++;
+      if (onlyHeld) continue;
+      if (isOnPage) items.push(transcript);
+    } else {
+      const events: RecordedEvent[] = [];
+      const result = await replay(guard, transcript, isOnPage ? { events } : {});
+      const held = totals.add(result);
+      if (onlyHeld && held === 0) continue;
+      if (isOnPage)
+        items.push({ id: String(result.id), calls: result.calls.length, held, trace: toTrace(events) });
+    }
+    total++;
   }
-  return { items, total };
+  return { items, total, totals: { ...totals, unreadable } };
 }

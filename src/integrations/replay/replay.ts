@@ -41,6 +41,7 @@ export interface Replay {
 export interface ReplayObserver {
   /** Receives what a live session would have stored. */
   events?: RecordedEvent[];
+  beforeCall?(call: ToolCall, session: Session): void;
   onCall?(step: ReplayStep & { kind: 'call' }, decision: Decision): void;
   onContent?(step: ReplayStep & { kind: 'content' }, read: Replay['context'][number]): void;
 }
@@ -96,6 +97,7 @@ class Replayer {
     const { call, cwd, isAutomatic } = step;
     const { id, tool, args } = call;
     if (cwd) runtimeOf(this.session).record({ type: 'cwd', folder: cwd });
+    if (!isAutomatic) this.observer.beforeCall?.(call, this.session);
     const level = this.session.status.degradation;
     const decision = await this.session.checkAction(call, { past: isAutomatic ? 'unknown' : undefined });
     if (isAutomatic) return;

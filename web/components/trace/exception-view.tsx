@@ -1,7 +1,6 @@
 import type { Ruling } from '../../../src/sessions/index.ts';
-import { exceptionsYaml } from '../../lib/exception.ts';
-import { CommandLine } from '../command-line.tsx';
 import { Notice } from '../notice.tsx';
+import { PolicySnippet } from '../policy-snippet.tsx';
 import { heldVerdict } from './ruling-view.tsx';
 
 const NO_EXCEPTION =
@@ -22,11 +21,8 @@ export function ExceptionView({ ruling }: { ruling: Ruling }) {
       <summary>A false alarm?</summary>
       {draft ? (
         <>
-          <p className="muted">
-            Add this to <code>mantlet.yaml</code>, and start the guard again. It allows the call with exactly
-            these arguments.
-          </p>
-          <CommandLine command={exceptionsYaml(draft)} isBlock />
+          <p className="muted">These entries allow the call with exactly these arguments.</p>
+          <PolicySnippet entries={draft} />
           {ruling.rule === 'verify.injected-instruction' && (
             <Notice tone="warn" title="Before you do" lines={[ATTACK_WARNING]} />
           )}

@@ -26,3 +26,8 @@ export function savedUpload(): Upload | undefined {
     ? { ...saved, bytes: Uint8Array.from(atob(saved.bytes), (byte) => byte.charCodeAt(0)) }
     : undefined;
 }
+
+/** The request that sends the file to the server, which keeps nothing between requests. */
+export function uploadRequest({ bytes }: Upload) {
+  return { method: 'POST', body: bytes, headers: { 'content-type': 'application/octet-stream' } };
+}

@@ -1,53 +1,153 @@
-import { lstatSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { loadPolicy } from '../../../config/index.ts';
+import { type Mode, resolvePolicy } from '../../../guard/index.ts';
+import {
+  addExceptions,
+  insertExceptions,
+  type LearnedEntry,
+  PolicyDraft,
+  PolicyLearner,
+  type Proposal,
+  policyWithExceptions,
+  type ReplayInput,
+  whyReadOnly,
+} from '../../../integrations/replay/index.ts';
+import { parseYaml } from '../../../util/files/index.ts';
+import { fieldOf, MantletError, plural } from '../../../util/index.ts';
+import { EXIT } from '../../exit-codes.ts';
+import { log, print, printJson, write } from '../../terminal.ts';
+import { environmentOf } from '../../working-folder.ts';
+import { renderKept, renderProposal, renderTraffic } from '../render/proposals.ts';
+import { askAbout, openTerminal } from './ask.ts';
+import {
+  fileExistsError,
+  findTarget,
+  type PolicyTarget,
+  type TargetFlags,
+  writeNewPolicy,
+} from './policy-target.ts';
+import { readTraffic, type TrafficFlags } from './traffic.ts';
 
-import { CONFIG_FILE, listConfigFiles } from '../../config/index.ts';
-import { listedToolSchema, PolicyDraft } from '../../integrations/replay/index.ts';
-import { createFile, replaceFile, validateFile } from '../../util/files/index.ts';
-import { type Locator, MantletError, plural } from '../../util/index.ts';
-import { EXIT } from '../exit-codes.ts';
-import { InputProcessor } from '../inputs.ts';
-import { log, print } from '../terminal.ts';
-import { eachTranscript } from './transcript-inputs.ts';
-
-type Flags = { out: string; force?: boolean };
-
-const TOOLS_HINT =
-  'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
-
-async function writePolicy(path: string, text: string, force = false): Promise<void> {
-  const exists = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  // A new mantlet.yaml would take precedence over a policy with a similar name, such as mantlet.yml.
-  const [other] = !exists && resolve(path) === resolve(CONFIG_FILE) ? listConfigFiles() : [];
-  if (other !== undefined)
-    throw new MantletError(`${other}: this policy would no longer be read beside a new ${path}.`, {
-      hint: `Give --out ${other} --force to replace it, or --out - to print the draft.`,
-    });
-  if (force) return replaceFile(path, [text]);
-  if (!exists) return createFile(path, text);
-  throw new MantletError(`${path}: the file exists.`, {
-    hint: 'Give --force to replace it, or --out - to print the draft.',
-  });
+interface Flags extends TargetFlags, TrafficFlags {
+  mode?: Mode;
+  acceptAll?: boolean;
+  accept?: string[];
+  dryRun?: boolean;
+  json?: boolean;
 }
 
-export async function run(files: string[], { out, force }: Flags): Promise<number> {
+/** `draft` is there if there was no policy to add to. */
+type Learned = { learner: PolicyLearner; draft?: { text: string; tools: number } };
+
+const ACCEPT_HINT =
+  'Run it in a terminal to be asked about each proposal, or give --accept ID or --accept-all.';
+
+async function learn(paths: string[], flags: Flags, { base }: PolicyTarget): Promise<Learned> {
+  const { MANTLET_MODE } = await environmentOf(flags);
+  const mode = flags.mode ?? (MANTLET_MODE || undefined);
+  const learnerFor = (policy: unknown): PolicyLearner =>
+    new PolicyLearner({
+      policy: resolvePolicy({ ...(policy as object), ...(mode && { mode }) }),
+      protectedPaths: base ? [base] : [],
+    });
+  if (base !== undefined) {
+    const learner = learnerFor(await loadPolicy(base));
+    await readTraffic(paths, flags, { onTranscript: (transcript) => learner.add(transcript) });
+    return { learner };
+  }
+
+  // The drafted tiers can change a verdict, so the holds are those under the finished draft.
   const draft = new PolicyDraft();
-  const inputs = new InputProcessor();
-  await eachTranscript(files, inputs, {
-    onTranscript: (transcript) => draft.addTranscript(transcript),
-    onToolList({ tools, pathOf }, locateInRecord) {
-      const locate: Locator = (path) => locateInRecord(pathOf(path));
-      draft.addTools(validateFile(listedToolSchema.array(), tools, { locate, hint: TOOLS_HINT }));
+  const transcripts: ReplayInput[] = [];
+  await readTraffic(paths, flags, {
+    onTools: (tools) => draft.addTools(tools),
+    async onTranscript(transcript) {
+      transcripts.push(transcript);
+      await draft.addTranscript(transcript);
     },
   });
-  if (inputs.problems > 0)
-    throw new MantletError('No policy was written.', { hint: 'Fix or remove the input above.' });
+  const text = draft.toYaml(flags.mode);
+  const learner = learnerFor(fieldOf(parseYaml('the draft', text).value, 'guard'));
+  for (const transcript of transcripts) await learner.add(transcript);
+  return { learner, draft: { text, tools: draft.definitions.size } };
+}
 
-  if (out === '-') await print(draft.toYaml().trimEnd());
-  else {
-    await writePolicy(out, draft.toYaml(), force);
-    const tools = plural(draft.definitions.size, 'tool');
-    log(`Wrote ${out} with ${tools}. Check their tiers before you rely on it.`);
+function proposalsWithIds(proposals: Proposal[], given: string[]): Proposal[] {
+  const ids = given.flatMap((list) => list.toLowerCase().split(/[\s,]+/)).filter(Boolean);
+  const unknown = ids.filter((id) => !proposals.some((proposal) => proposal.id === id));
+  if (unknown.length > 0)
+    throw new MantletError(`There is no proposal ${unknown.join(', ')}, so nothing was written.`, {
+      hint: 'It may be in the policy already, or the traffic has changed. --dry-run lists the proposals.',
+    });
+  return proposals.filter(({ id }) => ids.includes(id));
+}
+
+async function save(
+  { base, out, isInPlace }: PolicyTarget,
+  { draft }: Learned,
+  entries: LearnedEntry[],
+  flags: Flags,
+) {
+  if (isInPlace) return void (await addExceptions(out, entries));
+  const text =
+    base === undefined
+      ? insertExceptions(out, draft?.text ?? '', entries)
+      : (await policyWithExceptions(base, entries)).text;
+  if (out === '-') return write(text);
+  await writeNewPolicy(out, text, flags.force);
+  if (draft)
+    log(`Wrote ${out} with ${plural(draft.tools, 'tool')}. Check their tiers before you rely on it.`);
+}
+
+export async function run(paths: string[], flags: Flags): Promise<number> {
+  const { json, dryRun } = flags;
+  if (json && flags.out === '-') throw new MantletError('--json and --out - would both use standard output.');
+  const target = findTarget(flags);
+  const { out, isInPlace } = target;
+  const readOnly = isInPlace && !dryRun && whyReadOnly(out);
+  if (readOnly)
+    throw new MantletError(readOnly, {
+      hint: 'Give --out FILE to write another, or --dry-run to write none.',
+    });
+
+  const learned = await learn(paths, flags, target);
+  const found = await learned.learner.propose();
+  if (isInPlace && found.transcripts === 0) throw fileExistsError(out);
+  async function show(lines: string[]): Promise<void> {
+    if (json || lines.length === 0 || found.transcripts === 0) return;
+    if (out === '-') process.stderr.write(`${lines.join('\n')}\n`);
+    else await print(...lines);
   }
+
+  const byFlag = flags.acceptAll
+    ? found.proposals
+    : flags.accept && proposalsWithIds(found.proposals, flags.accept);
+  const terminal = byFlag || json || dryRun ? undefined : openTerminal(paths.includes('-'));
+  if (terminal) await show([renderTraffic(found)]);
+  // Undefined if neither a flag nor a person has said what to accept.
+  const accepted = terminal ? await askAbout(found.proposals, terminal) : byFlag;
+  const entries = accepted?.flatMap((proposal) => proposal.entries) ?? [];
+  const lifted = await learned.learner.countLifted(entries);
+  if (!dryRun) await save(target, learned, entries, flags);
+
+  // This comes after the write, since a reader such as `head` ends the program by closing the pipe.
+  if (!terminal) await show([renderTraffic(found), ...(accepted ?? found.proposals).flatMap(renderProposal)]);
+  await show(found.kept.flatMap(renderKept));
+  if (json) {
+    const proposals = found.proposals.map((proposal) => ({
+      ...proposal,
+      accepted: !!accepted?.includes(proposal),
+    }));
+    const isWritten = !dryRun && (!isInPlace || entries.length > 0);
+    await printJson({ file: out, isWritten, ...found, proposals, lifted });
+  } else if (entries.length > 0) {
+    const added = `${dryRun ? 'Would add' : 'Added'} ${plural(entries.length, 'exception')}${out === '-' ? '' : ` to ${out}`}`;
+    await show([
+      '',
+      `${added}. Replayed, ${lifted} of ${plural(found.holds, 'hold')} ${lifted === 1 ? 'is' : 'are'} lifted.`,
+    ]);
+  } else if (accepted || dryRun) await show(['', 'No exception was added.']);
+  else if (isInPlace)
+    throw fileExistsError(out, `Nothing was added to it. ${ACCEPT_HINT} --force replaces it with a draft.`);
+  else if (found.proposals.length > 0) await show(['', `No exception was added. ${ACCEPT_HINT}`]);
   return EXIT.done;
 }

@@ -1,5 +1,5 @@
 import type { Finding, Mode } from '../../../guard/index.ts';
-import type { Replay } from '../../../integrations/replay/index.ts';
+import type { Replay, ReplayTotals } from '../../../integrations/replay/index.ts';
 import { plural } from '../../../util/index.ts';
 import { colors, printableText } from '../../terminal.ts';
 import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
@@ -21,29 +21,15 @@ export function renderReplay({ id, calls, context, tools, output }: Replay, show
   return lines.length > 0 || showAll ? [colors.bold(printableText(id)), ...lines, ''] : [];
 }
 
-export class ReplayTotals {
-  private transcripts = 0;
-  private interrupted = 0;
-  private readonly verdicts = { allow: 0, ask: 0, deny: 0 };
-  private readonly rules = new Map<string, number>();
-
-  add({ calls }: Replay): void {
-    const held = calls.filter((call) => shownVerdict(call) !== 'allow');
-    this.transcripts++;
-    this.interrupted += Number(held.length > 0);
-    for (const call of calls) this.verdicts[shownVerdict(call)]++;
-    for (const { rule } of held) this.rules.set(rule, (this.rules.get(rule) ?? 0) + 1);
-  }
-
-  render(mode: Mode): string[] {
-    const { allow, ask, deny } = this.verdicts;
-    const note = mode === 'shadow' ? ' In shadow mode all of them would run.' : '';
-    return [
-      `${plural(this.transcripts, 'transcript')} in ${mode} mode, ${this.interrupted} with a held call.`,
-      `${plural(allow + ask + deny, 'call')}: ${allow} allow, ${ask} ask, ${deny} deny.${note}`,
-      ...[...this.rules]
-        .sort(([, a], [, b]) => b - a)
-        .map(([rule, count]) => `${String(count).padStart(7)}  ${rule}`),
-    ];
-  }
+export function renderTotals(
+  { transcripts, interrupted, verdicts, rules }: ReplayTotals,
+  mode: Mode,
+): string[] {
+  const { allow, ask, deny } = verdicts;
+  const note = mode === 'shadow' ? ' In shadow mode all of them would run.' : '';
+  return [
+    `${plural(transcripts, 'transcript')} in ${mode} mode, ${interrupted} with a held call.`,
+    `${plural(allow + ask + deny, 'call')}: ${allow} allow, ${ask} ask, ${deny} deny.${note}`,
+    ...rules.map(({ rule, count }) => `${String(count).padStart(7)}  ${rule}`),
+  ];
 }
