@@ -530,9 +530,7 @@ describe('what the gateway cannot see', () => {
       expect(response.headers.get('mantlet-unguarded')).toBe(name);
       expect((await response.json()).mantlet.held).toHaveLength(1);
     }
-    expect((await stop()).stderr).toContain(
-      'Not guarded: file_search, a tool that the provider runs itself.',
-    );
+    expect((await stop()).stderr).toContain('Not guarded: a part of a conversation');
     expect((await mantlet('sessions show')).stdout).toContain('web_search_options');
   });
 });

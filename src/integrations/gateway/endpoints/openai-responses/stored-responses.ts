@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { createSessionCache, type SessionLimits } from '../../../../sessions/index.ts';
+import { createSessionCache, requireSmall, type SessionLimits } from '../../../../sessions/index.ts';
 import type { SessionState } from '../../../../store/index.ts';
 import { sum } from '../../../../util/index.ts';
 import { type HistoryItem, type JsonNode, nodesAt } from '../../../message-formats/index.ts';
@@ -41,7 +41,7 @@ export class StoredResponses {
   private readonly minutes: { response: number; history: number };
 
   constructor(
-    limits: SessionLimits,
+    private readonly limits: SessionLimits,
     private readonly shared: SessionState,
   ) {
     const { maxSessions, sessionMinutes } = limits;
@@ -53,6 +53,9 @@ export class StoredResponses {
     this.recentlyStored = new LRUCache({ max: MAX_RECENTLY_STORED, ttl, perf: Date });
   }
 
+  /** A small request may refer to a large history. */
+  private readonly checkSize = (bytes: number): void => requireSmall('history', bytes, this.limits);
+
   /** Finds what a request refers to, in memory or else in the store. */
   async load(caller: string, request: JsonNode): Promise<References> {
     const { previous_response_id: previousId } = request;
@@ -60,7 +63,8 @@ export class StoredResponses {
     const references = Array.isArray(request.input) ? nodesAt(request, 'input').filter(isReference) : [];
     const keys = [previousKey, ...references.map(({ id }) => keyOf('item', caller, id))];
     const missing = keys.filter((key) => key && !this.cache.get(key));
-    const stored = missing.length > 0 ? await this.shared.readCache(missing, this.minutes.response) : [];
+    const stored =
+      missing.length > 0 ? await this.shared.readCache(missing, this.minutes.response, this.checkSize) : [];
     for (const [key, text] of stored) {
       const { item, stepKeys, heldCalls } = JSON.parse(text);
       const entry = stepKeys
@@ -108,7 +112,7 @@ export class StoredResponses {
 
   /** A response that has lost any of its history counts as unknown. */
   private async loadResponse(keys: string[], heldCalls: JsonNode[]): Promise<CacheEntry | undefined> {
-    const notes = await this.shared.readCache(keys, this.minutes.history);
+    const notes = await this.shared.readCache(keys, this.minutes.history, this.checkSize);
     const texts = keys.flatMap((key) => notes.get(key) ?? []);
     if (texts.length < keys.length) return undefined;
     const history = texts.map((text) => JSON.parse(text));
