@@ -1,12 +1,5 @@
-import { LRUCache } from 'lru-cache';
-import {
-  type ContextInput,
-  type FilterResult,
-  type Guard,
-  type Session,
-  settingsOf,
-  type ToolCall,
-} from '../../guard/index.ts';
+import type { ContextInput, FilterResult, Guard, Session, ToolCall } from '../../guard/index.ts';
+import { isCleanAnswer, recordPastCall, rememberCleanAnswer } from '../frameworks/index.ts';
 import {
   type HistoryItem,
   isHeldResult,
@@ -19,10 +12,6 @@ import {
   visibleText,
 } from '../message-formats/index.ts';
 import { textsOfRole } from './call-options.ts';
-
-const MAX_CLEAN_ANSWERS = 50_000;
-/** For each guard, the answers that a model gave before it had read anything untrusted. An evicted one is untrusted. */
-const cleanAnswers = new WeakMap<Guard, LRUCache<string, true>>();
 
 const keyOf = ({ source, tool, callId, content }: ContextInput): string =>
   JSON.stringify([source, tool, callId, content]);
@@ -96,26 +85,22 @@ export class SdkConversation {
     if (type === 'tool-result') await this.filter({ source: 'tool', tool, callId, content: part.result });
   }
 
-  /** Remembers an answer that no untrusted content influenced, so that it does not taint the next request. */
-  rememberIfClean(answer: string): void {
-    if (this.session.status.tainted) return;
-    const { guard, messages } = this.request;
-    const answers = cleanAnswers.get(guard) ?? new LRUCache({ max: MAX_CLEAN_ANSWERS });
-    cleanAnswers.set(guard, answers.set(this.answerKey(messages, answer), true));
-  }
-
-  /** The key includes the user's messages, because in another conversation the same words may be an outsider's. */
-  private answerKey(earlier: SdkMessage[], answer: string): string {
-    const { guard, scope } = this.request;
-    return settingsOf(guard).signer.sign('answer', [scope, textsOfRole(earlier, 'user'), answer.trim()]);
+  rememberIfClean(text: string): void {
+    const { guard, scope, messages } = this.request;
+    if (!this.session.status.tainted)
+      rememberCleanAnswer(guard, { scope, userTexts: textsOfRole(messages, 'user'), text });
   }
 
   /** If tool results were dropped or summarised, what the model wrote is all that is left of them, so it is untrusted. */
   private async readUnverifiedText(parts: SdkPart[], index: number, turnHasResult: boolean): Promise<void> {
-    const { guard, messages } = this.request;
+    const { guard, scope, messages } = this.request;
     const isKnownClean = () =>
       !this.session.status.tainted &&
-      cleanAnswers.get(guard)?.get(this.answerKey(messages.slice(0, index), visibleText(parts, '')));
+      isCleanAnswer(guard, {
+        scope,
+        userTexts: textsOfRole(messages.slice(0, index), 'user'),
+        text: visibleText(parts, ''),
+      });
     const isUnverified = !turnHasResult && !parts.some(({ type }) => type === 'tool-call') && !isKnownClean();
     for (const { text, providerOptions } of parts) {
       const isSummary = providerOptions?.anthropic?.type === 'compaction';
@@ -126,12 +111,7 @@ export class SdkConversation {
 
   private async readPastCall(call: ToolCall, results: SdkPart[]): Promise<void> {
     const result = results.find(({ toolCallId }) => toolCallId === call.id);
-    if (!result) return;
-    const wasHeld = isHeldResult(result);
-    const { verdict } = await this.session.checkAction(call, { past: wasHeld ? 'held' : 'ran' });
-    // The content that caused the hold may have been trimmed away, and the model could now repeat the call.
-    if (wasHeld && verdict === 'allow' && !this.session.status.tainted)
-      await this.filter({ source: 'history', content: '(what led to a held call)' });
+    if (result) await recordPastCall(this.session, call, isHeldResult(result));
   }
 
   private filter(input: ContextInput): Promise<FilterResult | false> {

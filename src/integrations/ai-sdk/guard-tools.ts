@@ -1,7 +1,7 @@
 import { asSchema, jsonSchema, type Tool } from 'ai';
 import type { Decision } from '../../guard/index.ts';
-import { toJsonText } from '../../util/index.ts';
 import type { GuardedRequest } from './request.ts';
+import { needsOwnApproval } from './tool-approval.ts';
 
 async function finalOutput(output: unknown): Promise<unknown> {
   if (!(Symbol.asyncIterator in Object(output))) return output;
@@ -10,23 +10,18 @@ async function finalOutput(output: unknown): Promise<unknown> {
   return last;
 }
 
-/** `needsApproval` decides early enough for the SDK's approval flow, but `execute` is what enforces. */
+/** Version 6 asks `needsApproval` early enough for its approval flow, but `execute` is what enforces. */
 export function guardTool(request: GuardedRequest, name: string, tool: Tool): Tool {
   const { execute } = tool;
   if (!execute) return guardClientSide(request, name, tool);
-  const decided = new Map<string, Decision>();
 
   const needsApproval: Tool['needsApproval'] = async (input, options) => {
-    const call = { id: options.toolCallId, tool: name, args: input };
-    const isResumed = request.isResumed(call);
-    const decision = await request.decide(call);
-    decided.set(toJsonText(call), decision);
-    // The SDK drops an approved call that no longer needs approval, and it would never reach `execute`.
-    if (isResumed) return true;
-    if (decision.verdict !== 'allow') return decision.verdict === 'ask' && request.requestApproval(call);
-    return typeof tool.needsApproval === 'function'
-      ? tool.needsApproval(input, options)
-      : tool.needsApproval === true;
+    const { decision, needsPerson } = await request.decideEarly({
+      id: options.toolCallId,
+      tool: name,
+      args: input,
+    });
+    return needsPerson || (decision.verdict === 'allow' && needsOwnApproval(tool, input, options));
   };
 
   const guardedExecute: Tool['execute'] = (input, options) => {
@@ -35,9 +30,8 @@ export function guardTool(request: GuardedRequest, name: string, tool: Tool): To
       if (decision.verdict !== 'allow') throw request.hold(decision);
       return execute.call(tool, input, options);
     };
-    const decision = decided.get(toJsonText(call));
-    decided.delete(toJsonText(call));
-    // Running at once lets a tool stream its output. There is no decision yet if `toolApproval` skipped `needsApproval`.
+    const decision = request.takeEarlyDecision(call);
+    // Running at once lets a tool stream its output.
     return decision ? run(decision) : request.decide(call).then(run).then(finalOutput);
   };
 

@@ -1,5 +1,5 @@
 // Guards an agent that is built on the AI SDK.
 
-export { CallHeldError } from './call-held-error.ts';
+export { CallHeldError } from '../frameworks/index.ts';
 export type { AgentGuardOptions } from './request.ts';
 export { guardCall, withGuard } from './with-guard.ts';

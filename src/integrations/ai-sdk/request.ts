@@ -6,7 +6,6 @@ import {
   type NextStep,
   readCall,
   type Session,
-  type SessionOptions,
   settingsOf,
   spendApproval,
   type ToolCall,
@@ -14,8 +13,9 @@ import {
 } from '../../guard/index.ts';
 import { modelJudge } from '../../models/index.ts';
 import { withoutCurrentTime } from '../../sessions/index.ts';
+import { toJsonText } from '../../util/index.ts';
+import { type AdapterOptions, CallHeldError, decideCall } from '../frameworks/index.ts';
 import { type SdkMessage, unseenInOptions, unseenInProviderTool } from '../message-formats/index.ts';
-import { CallHeldError } from './call-held-error.ts';
 import {
   answeredCalls,
   describeTool,
@@ -26,22 +26,16 @@ import {
 import { SdkConversation } from './conversation.ts';
 import type { SdkModel } from './next-step.ts';
 
-export interface AgentGuardOptions {
-  /** The default is balanced, with no policy and no model. */
-  guard?: Guard;
+export interface AgentGuardOptions extends AdapterOptions {
   /**
    * What an `ask` does. `hold`, the default, tells the model and lets it go on. `request` ends the step with
    * the SDK's own `tool-approval-request`. A function is awaited, and the call runs if it returns true.
    */
-  onAsk?: 'hold' | 'request' | ((call: ToolCall, decision: Decision) => boolean | Promise<boolean>);
-  /** Sees every decision, allowed or held. */
-  onDecision?: (call: ToolCall, decision: Decision) => void | Promise<void>;
+  onAsk?: AdapterOptions['onAsk'];
   /** Makes the agent's own model the judge of uncertain calls. It may allow one, and sees no tool result. */
   judge?: boolean;
   /** Tests why the model made an uncertain call by repeating the step, which costs two more calls to the model. */
   counterfactual?: boolean;
-  /** For the session that each request gets: its scope, workspace and rollback hooks. */
-  session?: Pick<SessionOptions, 'scope' | 'workspace' | 'hooks'>;
 }
 
 /** The guard's state for one `generateText` or `streamText` call. Nothing in it outlives that call. */
@@ -53,6 +47,7 @@ export class GuardedRequest {
   private readonly messages: SdkMessage[];
   private readonly resumed: Set<string>;
   private readonly tools = new Map<string, ToolDefinition | undefined>();
+  private readonly earlyDecisions = new Map<string, Decision>();
   private opened: Promise<void> | undefined;
 
   constructor(
@@ -95,29 +90,32 @@ export class GuardedRequest {
     return this.tools.get(key) ?? definition;
   }
 
-  /** Whether the history claims that a person approved this call. The claim itself proves nothing. */
-  isResumed({ id = '' }: ToolCall): boolean {
-    return this.resumed.has(id);
+  /** Decides before the SDK's approval flow, and keeps the decision for the tool's `execute`. */
+  async decideEarly(call: ToolCall): Promise<{ decision: Decision; needsPerson: boolean }> {
+    // The history claims that a person approved this call. The claim itself proves nothing.
+    const isResumed = this.resumed.has(call.id ?? '');
+    const decision = await this.decide(call);
+    this.earlyDecisions.set(toJsonText(call), decision);
+    // Version 6 drops an approved call that no longer needs approval, and it would never reach `execute`.
+    const needsPerson = isResumed || (decision.verdict === 'ask' && (await this.requestApproval(call)));
+    return { decision, needsPerson };
   }
 
-  /** A callback that throws holds the call, and does not end the request. */
+  takeEarlyDecision(call: ToolCall): Decision | undefined {
+    const decision = this.earlyDecisions.get(toJsonText(call));
+    this.earlyDecisions.delete(toJsonText(call));
+    return decision;
+  }
+
   async decide(call: ToolCall): Promise<Decision> {
-    const { onAsk, onDecision, judge, counterfactual } = this.options;
-    const { step } = this;
+    const { options, step } = this;
     await this.open();
-    const check = (isApproved: boolean): Promise<Decision> =>
-      this.session.checkAction(call, {
-        judge: judge && step ? modelJudge(step.model) : undefined,
-        nextStep: counterfactual ? step?.nextStep : undefined,
-        isApproved: () => isApproved,
-      });
     try {
-      const wasApproved = this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call));
-      let decision = await check(wasApproved);
-      const isAsked = decision.verdict === 'ask' && typeof onAsk === 'function';
-      if (isAsked && (await onAsk(call, decision)) === true) decision = await check(true);
-      await onDecision?.(call, decision);
-      return decision;
+      return await decideCall(this.session, call, options, {
+        judge: options.judge && step ? modelJudge(step.model) : undefined,
+        nextStep: options.counterfactual ? step?.nextStep : undefined,
+        wasApproved: this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call)),
+      });
     } catch (error) {
       return failureDecision(error);
     }
@@ -130,7 +128,7 @@ export class GuardedRequest {
   }
 
   /** Records that a person is being asked, so that only an answer about this exact call counts, and only once. */
-  async requestApproval(call: ToolCall): Promise<boolean> {
+  private async requestApproval(call: ToolCall): Promise<boolean> {
     if (this.options.onAsk !== 'request') return false;
     await grantApproval(settingsOf(this.guard), this.subjectOf(call), call);
     return true;

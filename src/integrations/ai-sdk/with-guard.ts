@@ -1,36 +1,25 @@
 import { gateway } from 'ai';
 import { z } from 'zod';
-import { createPureGuard, functionSchema } from '../../guard/index.ts';
 import { validate } from '../../util/index.ts';
-import { realPath } from '../file-system/index.ts';
+import { adapterOptionsSchema, defaultGuard } from '../frameworks/index.ts';
 import type { SdkCallOptions } from './call-options.ts';
 import { guardModel } from './guard-model.ts';
 import { guardTool } from './guard-tools.ts';
 import type { SdkModel } from './next-step.ts';
 import { type AgentGuardOptions, GuardedRequest } from './request.ts';
+import { guardToolApproval, type ToolApproval } from './tool-approval.ts';
 
 type PrepareStep = (step: { model: SdkModel }) => Promise<{ model?: SdkModel | string } | undefined>;
 
 interface CallOptions extends SdkCallOptions {
   prepareStep?: PrepareStep;
   experimental_prepareStep?: PrepareStep;
+  toolApproval?: ToolApproval;
 }
 
-const optionsSchema = z
-  .strictObject({
-    guard: z.object({ session: functionSchema }),
-    onAsk: z.union([z.enum(['hold', 'request']), functionSchema], 'expected "hold", "request" or a function'),
-    onDecision: functionSchema,
-    judge: z.boolean(),
-    counterfactual: z.boolean(),
-    session: z
-      .strictObject({ scope: z.string(), workspace: z.string().trim().min(1), hooks: z.array(z.unknown()) })
-      .partial(),
-  })
+const optionsSchema = adapterOptionsSchema
+  .extend({ judge: z.boolean(), counterfactual: z.boolean() })
   .partial();
-
-/** Shared by calls that name no guard, so that an approval asked for in one is found in the next. */
-const defaultGuard = createPureGuard({ realPath });
 
 function resolveModel(model: SdkModel | string): SdkModel {
   if (typeof model !== 'string') return model;
@@ -53,7 +42,8 @@ export function guardCall<Options extends object>(call: Options, options: AgentG
     return { ...own, model: guardModel(request, resolveModel(own?.model ?? step.model)) };
   };
   const guarded = Object.entries(tools ?? {}).map(([name, tool]) => [name, guardTool(request, name, tool)]);
-  return { ...call, tools: tools && Object.fromEntries(guarded), prepareStep: guardedStep };
+  const toolApproval = guardToolApproval(request, tools ?? {}, given.toolApproval);
+  return { ...call, tools: tools && Object.fromEntries(guarded), prepareStep: guardedStep, toolApproval };
 }
 
 /** Returns `generateText` or `streamText` with the same type. Each call of it gets a session of its own. */

@@ -13,7 +13,7 @@ export {
 export { unseenInModel, unseenInOptions, unseenInProviderTool } from './ai-sdk/unseen-content.ts';
 export { formatOfMessage } from './all-formats.ts';
 export { anthropicFormat } from './anthropic/messages.ts';
-export { isPartList, textOfContent, unseenInPart } from './common/content-parts.ts';
+export { isPartList, isTextPart, reasoningIn, textOfContent, unseenInPart } from './common/content-parts.ts';
 export { kindTable } from './common/fields.ts';
 export { type HistoryItem, MessageHistory } from './common/history.ts';
 export { type JsonNode, nodeAt, nodesAt, ShapeError, textAt } from './common/json-node.ts';

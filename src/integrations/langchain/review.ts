@@ -1,0 +1,44 @@
+import { interrupt } from '@langchain/langgraph';
+import { z } from 'zod';
+import type { Decision } from '../../guard/index.ts';
+import type { GuardedCall } from '../frameworks/index.ts';
+
+/** An interrupt's value. It is the request of LangChain's `humanInTheLoopMiddleware`, with each call's decision added. */
+export interface GuardInterrupt {
+  actionRequests: { name: string; args: Record<string, unknown>; description: string; mantlet: Decision }[];
+  reviewConfigs: { actionName: string; allowedDecisions: ('approve' | 'edit' | 'reject')[] }[];
+}
+
+const answerSchema = (tool: string) =>
+  z.discriminatedUnion('type', [
+    z.object({ type: z.literal('approve') }),
+    z.object({
+      type: z.literal('edit'),
+      editedAction: z.object({ name: z.literal(tool), args: z.record(z.string(), z.unknown()) }),
+    }),
+    z.object({ type: z.literal('reject'), message: z.string().optional() }),
+  ]);
+
+export type ReviewAnswer = z.infer<ReturnType<typeof answerSchema>>;
+
+/** Interrupts the graph, and on resuming returns a person's answer about each call. */
+export function reviewCalls(calls: GuardedCall[]): ReviewAnswer[] {
+  const request: GuardInterrupt = {
+    actionRequests: calls.map(({ call, record: { decision } }) => ({
+      name: call.tool,
+      args: call.args as Record<string, unknown>,
+      description: ['Mantlet held this call.', ...decision.objections.map(({ reason }) => reason)].join(
+        '\n\n',
+      ),
+      mantlet: decision,
+    })),
+    reviewConfigs: calls.map(({ call }) => ({
+      actionName: call.tool,
+      allowedDecisions: ['approve', 'edit', 'reject'],
+    })),
+  };
+  // LangGraph refuses an answer that does not fit the schema, and keeps the interrupt open for another.
+  const answers = calls.map(({ call }) => answerSchema(call.tool));
+  const responseSchema = z.object({ decisions: z.tuple(answers as [ReturnType<typeof answerSchema>]) });
+  return interrupt(request, { responseSchema }).decisions;
+}

@@ -1,0 +1,90 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
+import { BaseMessage } from '@langchain/core/messages';
+import {
+  type BaseCheckpointSaver,
+  emptyCheckpoint,
+  type LangGraphRunnableConfig,
+} from '@langchain/langgraph';
+import { createSerialQueue, recordOrEmpty } from '../../util/index.ts';
+import { type AdapterSettings, AgentConversation } from '../frameworks/index.ts';
+
+/** The session is one checkpoint in a namespace of its own: out of the state that clients are sent, and deleted with its thread. */
+const NAMESPACE = 'mantlet';
+const CHECKPOINT_ID = '00000000-0000-6000-8000-000000000000';
+
+/** The parts of a task's configuration that LangGraph has no accessor for. */
+interface GraphInternals {
+  thread_id?: string;
+  checkpoint_ns?: string;
+  __pregel_checkpointer?: BaseCheckpointSaver;
+  __pregel_abort_signals?: { externalAbortSignal?: object };
+  /** Made for each attempt at a task. */
+  __pregel_scratchpad?: { currentTaskInput?: unknown };
+}
+
+export const internalsOf = (config: LangGraphRunnableConfig | undefined): GraphInternals =>
+  config?.configurable ?? {};
+
+export function messagesIn(state: unknown): BaseMessage[] | undefined {
+  const messages = Array.isArray(state) ? state : recordOrEmpty(state).messages;
+  return Array.isArray(messages) && messages.every(BaseMessage.isInstance) ? messages : undefined;
+}
+
+/** A thread's conversation during one invocation. */
+export interface Thread {
+  conversation: AgentConversation;
+  /** Does nothing without a checkpointer. */
+  save(): Promise<void>;
+}
+
+const threadsByInvocation = new WeakMap<object, Map<string | undefined, Promise<Thread>>>();
+
+/** Set while a tool runs, so that an agent inside it joins its caller's session, whatever thread it names. */
+export const callingThread = new AsyncLocalStorage<Thread>();
+
+async function openThread(settings: AdapterSettings, internals: GraphInternals): Promise<Thread> {
+  const { thread_id, checkpoint_ns: path = '', __pregel_checkpointer: checkpointer } = internals;
+  const store = thread_id === undefined ? undefined : checkpointer || undefined;
+  const configurable = { thread_id, checkpoint_ns: NAMESPACE };
+  const saved = await store?.get({ configurable: { ...configurable, checkpoint_id: CHECKPOINT_ID } });
+  const conversation = new AgentConversation(settings, saved?.channel_values.session);
+  if (/(?:^|\|)tools:.*\|/.test(path))
+    await conversation.recordUnseen(settings, 'an agent that is not guarded wrote the prompt', {
+      hasUser: false,
+    });
+
+  const enqueue = createSerialQueue();
+  const put = async (): Promise<void> => {
+    if (!store) return;
+    const channel_versions = { session: randomUUID() };
+    const channel_values = { session: conversation.save(settings) };
+    const checkpoint = { ...emptyCheckpoint(), id: CHECKPOINT_ID, channel_values, channel_versions };
+    await store.put(
+      { configurable },
+      checkpoint,
+      { source: 'update', step: -1, parents: {} },
+      channel_versions,
+    );
+  };
+  return { conversation, save: () => enqueue(put) };
+}
+
+/** Outside a graph, each call of a model is a conversation of its own. */
+export function threadOf(
+  settings: AdapterSettings,
+  config: LangGraphRunnableConfig | undefined,
+): Promise<Thread> {
+  const calling = callingThread.getStore();
+  if (calling) return Promise.resolve(calling);
+  const internals = internalsOf(config);
+  if (!internals.__pregel_scratchpad) return openThread(settings, {});
+  // LangGraph has no id for an invocation. It makes these objects for each, and passes them to the graphs within it, but
+  // a first step lacks the signal, and some runnables drop the writer.
+  const { __pregel_abort_signals: signals, __pregel_scratchpad: task, thread_id: id } = internals;
+  const keys = [signals?.externalAbortSignal, config?.writer, task].filter((key) => key !== undefined);
+  const threads = keys.map((key) => threadsByInvocation.get(key)).find(Boolean) ?? new Map();
+  for (const key of keys) threadsByInvocation.set(key, threads);
+  if (!threads.has(id)) threads.set(id, openThread(settings, internals));
+  return threads.get(id);
+}

@@ -1,0 +1,55 @@
+import type { Agent, Tool } from '@openai/agents';
+import { MantletError } from '../../util/index.ts';
+import { guardAgentModel, guardedModelsOf } from './guard-model.ts';
+import { guardAgentTool } from './guard-tools.ts';
+import { currentRun } from './guarded-run.ts';
+
+// biome-ignore lint/suspicious/noExplicitAny: the SDK's own bound for an agent with any context and output.
+export type AnyAgent = Agent<any, any>;
+
+const guardedAgents = new WeakSet<AnyAgent>();
+/** The `invoke` of each tool that runs a guarded agent. A copy of the tool, as in a namespace, has the same one. */
+const guardedAgentTools = new WeakSet<object>();
+
+/** The SDK does not say which agent a tool runs, so the guard cannot reach that agent's own tools by itself. */
+function assertGuarded(tool: Tool): void {
+  if (tool.type !== 'function' || !('on' in tool) || guardedAgentTools.has(tool.invoke)) return;
+  throw new MantletError(`The tool ${tool.name} runs an agent whose calls would not be checked.`, {
+    hint: 'Make the tool with guardAgent(agent).asTool(...).',
+  });
+}
+
+/**
+ * Lets a guarded runner see the agent's model and tools, and returns the same agent. The runner does this itself for the
+ * agents that it runs or hands off to, so you need it only before `asTool`, or for an agent that a tool passes to `run`.
+ */
+export function guardAgent<Given extends AnyAgent>(agent: Given): Given {
+  if (typeof agent?.getAllTools !== 'function')
+    throw new MantletError('guardAgent needs an Agent.', { hint: 'Write guardAgent(new Agent({ ... })).' });
+  if (typeof agent.model === 'object') agent.model = guardAgentModel(agent.model);
+  if (guardedAgents.has(agent)) return agent;
+  guardedAgents.add(agent);
+  const { getAllTools, getEnabledHandoffs, asTool } = agent;
+
+  // The SDK calls these before every step, so they also cover MCP tools and whatever was added since.
+  agent.getAllTools = async (...args) => {
+    const tools = await getAllTools.apply(agent, args);
+    if (currentRun.getStore()) for (const tool of tools) assertGuarded(tool);
+    for (const tool of tools) guardAgentTool(tool);
+    return tools;
+  };
+  agent.getEnabledHandoffs = async (...args) => {
+    const handoffs = await getEnabledHandoffs.apply(agent, args);
+    for (const handoff of handoffs) guardAgent(handoff.agent);
+    return handoffs;
+  };
+  agent.asTool = ((options: Parameters<Agent['asTool']>[0]) => {
+    const runConfig = options.runConfig && { ...options.runConfig, ...guardedModelsOf(options.runConfig) };
+    const tool = asTool.call(agent, { ...options, runConfig } as never);
+    guardedAgentTools.add(tool.invoke);
+    return tool;
+  }) as Agent['asTool'];
+  // A run may be resumed at any of these, without a hand-off in this process.
+  for (const handoff of agent.handoffs) guardAgent('agent' in handoff ? handoff.agent : handoff);
+  return agent;
+}
