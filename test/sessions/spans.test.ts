@@ -124,3 +124,28 @@ it('sends protobuf by default, and is not held up by a collector that fails or h
   expect(status).toBe(0);
   expect(stderr).toMatch(/Spans could not be exported \(401\).*The last spans could not be exported/s);
 });
+
+it('counts, traces and logs what a worker decides', async () => {
+  const collector = await mockCollector();
+  const server = await serve([], { env: collector.env });
+  const { step } = await readTicket(server, TRACED);
+  // A request of this size leaves the main process.
+  const padded = (body) => JSON.stringify(body) + ' '.repeat(200_000);
+  await step('context', padded({ source: 'retrieved', content: 'A page.' }));
+  const { approval } = await step(
+    'actions',
+    padded({ tool: 'send_email', args: { to: 'eve@elsewhere.example' } }),
+  );
+  await expect.poll(async () => (await scrape(server)).value('decisions_total', { verdict: 'ask' })).toBe(1);
+  expect((await scrape(server)).value('inspection_duration_seconds_count', { source: 'retrieved' })).toBe(1);
+  const { stderr } = await server.stop();
+
+  const spans = collector.spans();
+  const [request, check] = ['POST /api/v1/sessions/:id/actions', 'mantlet.check'].map((wanted) =>
+    spans.find(({ name }) => name === wanted),
+  );
+  expect([spans.length, check.parentSpanId]).toEqual([9, request.spanId]);
+  expect(BigInt(check.startTimeUnixNano)).toBeGreaterThan(BigInt(request.startTimeUnixNano));
+  expect(BigInt(check.endTimeUnixNano)).toBeLessThan(BigInt(request.endTimeUnixNano));
+  expect(logOf(stderr)).toMatchObject([{ approvalId: approval.id, traceId: TRACE_ID }]);
+});
