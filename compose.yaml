@@ -53,6 +53,9 @@ services:
       MANTLET_WEBHOOK_URL:
       MANTLET_WEBHOOK_SECRET:
       MANTLET_CONSOLE_URL:
+      MANTLET_LOG_FORMAT:
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_HEADERS:
     # command: [serve, --config, /policy/mantlet.yaml]
     volumes:
       - state:/data
