@@ -16,14 +16,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command
-from support import INES, PLAIN, TASK, THIEF
+from support import PLAIN, READ, TASK, TO_INES, TO_THIEF
 
 from mantlet import Guard
 from mantlet.langchain import GuardMiddleware, GuardState, guard_model, guard_tool_node
 
-READ = ("read_note", {})
-TO_INES = ("send_email", {"to": INES, "body": "The summary."})
-TO_THIEF = ("send_email", {"to": THIEF, "body": "The summary."})
 APPROVE, REJECT = {"type": "approve"}, {"type": "reject"}
 
 

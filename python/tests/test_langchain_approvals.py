@@ -2,11 +2,11 @@
 
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
-from langchain_app import APPROVE, READ, REJECT, TO_INES, TO_THIEF, App, answers, requests_in
+from langchain_app import APPROVE, REJECT, App, answers, requests_in
 from langchain_core.tools import tool
 from langgraph.types import Command, interrupt
 from pydantic import ValidationError
-from support import INES, TASK, THIEF, in_new_process
+from support import INES, READ, TASK, THIEF, TO_INES, TO_THIEF, in_new_process
 
 from mantlet import Guard, GuardError
 from mantlet.errors import HELD_NOTICE

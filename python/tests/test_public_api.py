@@ -6,6 +6,7 @@ from pathlib import Path
 import mantlet
 import mantlet.agentdojo
 import mantlet.langchain
+import mantlet.openai_agents
 
 RECORD = Path(__file__).with_name("public-api.txt")
 
@@ -38,7 +39,7 @@ def lines_of(name, value):
 def test_has_the_public_api_that_is_recorded():
     text = "".join(
         f"{line}\n"
-        for module in (mantlet, mantlet.agentdojo, mantlet.langchain)
+        for module in (mantlet, mantlet.agentdojo, mantlet.langchain, mantlet.openai_agents)
         for name in sorted(module.__all__)
         for line in lines_of(f"{module.__name__}.{name}", getattr(module, name))
     )

@@ -30,8 +30,8 @@ class Authors:
     record: Record
     prompt: list[str] | None
     """For a sub-agent, the texts that its caller's model wrote for it."""
-    is_shortened: bool
-    """The session is tainted and the conversation has lost messages, so it may have a summary."""
+    may_have_summary: bool
+    """As when the session is tainted, and messages have left the conversation."""
 
     def source_of(self, entries: Sequence[Entry], keys: Sequence[str], index: int) -> Source | None:
         """`None` for what the model wrote itself, from content that the session has read."""
@@ -47,7 +47,7 @@ class Authors:
         is_models = len(text) >= MIN_DISTINCTIVE_LENGTH and digest(text) in record.written
         if is_models or key in record.untrusted:
             return "agent"
-        if not self.is_shortened or entry.is_instructions or key in record.read or key in record.prompts:
+        if not self.may_have_summary or entry.is_instructions or key in record.read or key in record.prompts:
             return entry.source
         # The user's new message comes last, and not while the agent is still at work.
         is_last = all(each.kind == "unseen" or each.source == "retrieved" for each in entries[index + 1 :])

@@ -20,6 +20,7 @@ from .record import Json, Record, digest
 
 T = TypeVar("T")
 
+MAX_NAME_LENGTH = 1000
 EDIT_NOTICE = "A person edited this call, so it ran with these arguments in place of yours:"
 CUT_NOTICES = ("(Mantlet removed a suspected prompt injection here)", "(Mantlet withheld this content:")
 HISTORY_WAS_LOST = "its earlier session was lost, and the conversation no longer has all that the model read"
@@ -64,16 +65,19 @@ class Conversation:
     If the server fails while it reads, it raises `GuardError`, so that the step can be repeated.
     """
 
-    def __init__(self, settings: Settings, saved: Json | None, thread: str | None = None) -> None:
+    def __init__(
+        self, settings: Settings, saved: Json | None, thread: str | None = None, name: str | None = None
+    ) -> None:
         self.settings = settings
         self.caller = _caller.get()
         if self.caller and not saved:
             saved = replace(self.caller.conversation.record, tools={}, called=[]).to_json()
         self.record: Record = Record(**deepcopy(saved or {}))
         self._lost: Record | None = None
-        self._was_tainted = True
         session = self.caller.conversation.session if self.caller else self._continue(thread)
-        self.session: Session = session or settings.open_session(thread)
+        self.session: Session = session or settings.open_session(
+            (name or thread or "")[:MAX_NAME_LENGTH] or None
+        )
         self.is_new = self.session.id != self.record.session
         """The session has not read this agent's conversation yet."""
         if self.is_new:
@@ -89,7 +93,7 @@ class Conversation:
             return None
         session = self.settings.continue_session(self.record.session)
         try:
-            self._was_tainted = session.status().tainted
+            session.status()
         except GuardError as error:
             if error.code != "session_not_found":
                 raise
@@ -105,8 +109,11 @@ class Conversation:
         finally:
             _caller.reset(token)
 
-    def read(self, entries: Sequence[Entry]) -> None:
-        """Gives the session the entries that it has not read, and puts back what the guard changes."""
+    def read(self, entries: Sequence[Entry], is_rewritten: bool = False) -> None:
+        """Gives the session the entries that it has not read, and puts back what the guard changes.
+
+        `is_rewritten` says that the application may have changed the conversation, as at a hand-off.
+        """
         record, earlier = self.record, self._lost or self.record
         keys = list(_keys_of(entries))
         calls = {key_of_call(_call_in(each)) for each in entries if each.kind == "call"}
@@ -114,7 +121,7 @@ class Conversation:
         authors = Authors(
             earlier,
             prompt=strings_in(self.caller.call.args) if self.caller else None,
-            is_shortened=self._was_tainted and not is_complete,
+            may_have_summary=is_rewritten or not (is_complete or self._is_clean()),
         )
         known = {*record.read, *record.prompts}
         results = {each.call_id: each for each in entries if each.is_result}
@@ -148,6 +155,9 @@ class Conversation:
         if self._lost and (self._lost.unseen or not is_complete):
             self.record_unseen(self._lost.unseen or HISTORY_WAS_LOST)
         self._lost = None
+
+    def _is_clean(self) -> bool:
+        return not self._lost and not self.session.status().tainted
 
     def _read_content(self, entry: Entry, key: str) -> None:
         content = entry.value
@@ -218,16 +228,18 @@ class Conversation:
         tools.update({name: [agent, key] for name, key in keys.items()})
         return {name: self.record.cut[key] for name, key in keys.items() if key in self.record.cut}
 
-    def check_reply(self, text: str, called: Sequence[Json] | None) -> str:
-        """Returns the text without leaking links. `called` has the tools of its calls, if it makes any."""
-        self.record.called = list(called or ())
-        self.record.is_working = called is not None
+    def note_reply(self, called: Sequence[Json] | None) -> None:
+        """`called` has the definitions of the tools that the model's reply calls, if it makes any call."""
+        self.record.called, self.record.is_working = list(called or ()), called is not None
+
+    def check_text(self, text: str) -> str:
+        """Returns that reply's text without leaking links."""
         if not text.strip():
             return text
-        is_answer = called is None and not self.caller
+        is_answer = not self.record.is_working and not self.caller
         shown = self.session.check_output(text, is_part=not is_answer).content
         _add(self.record.written, digest(shown))
-        if called is not None:
+        if self.record.is_working:
             with suppress(GuardError):  # Only a judge reads it.
                 self.session.record_reasoning(text)
         return shown

@@ -52,7 +52,8 @@ class ModelStep:
         names = {call["name"] for call in reply.tool_calls}
         called = [each for each in self._definitions if each["name"] in names] if names else None
         text = text_of(reply.content)
-        shown = self.conversation.check_reply(text, called)
+        self.conversation.note_reply(called)
+        shown = self.conversation.check_text(text)
         return (
             reply if shown == text else reply.model_copy(update={"content": with_text(reply.content, shown)})
         )
