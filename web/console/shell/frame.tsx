@@ -15,6 +15,7 @@ const SECTIONS = [
   { name: 'Runs', href: '/runs', covers: /^\/runs/ },
   { name: 'Compare', href: '/compare', covers: /^\/compare/ },
   { name: 'Live guard', href: '/live', covers: /^\/(?:live|sessions)/ },
+  { name: 'Proposals', href: '/proposals', covers: /^\/proposals/ },
   { name: 'Replay', href: '/replay', covers: /^\/replay/ },
   AGENTS,
 ];
