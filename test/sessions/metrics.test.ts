@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { findProgram } from '../../src/audit/index.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
-import { readTicket, scrape } from '../support/monitoring.ts';
+import { eventually, readTicket, scrape } from '../support/monitoring.ts';
 import { hasPostgres, startPostgres } from '../support/postgres.ts';
 import { serve } from '../support/serve.ts';
 
@@ -104,7 +104,7 @@ it.skipIf(!hasPostgres)('answers while the database is down, and counts its erro
   expect(value('http_request_duration_seconds_count', { status: 503 })).toBe(1);
   if (promtool) expectPromtoolToPass('check metrics', text);
   await postgres.start();
-  await expect.poll(async () => (await scrape(server)).value('approvals_waiting')).toBe(0);
+  await eventually(async () => (await scrape(server)).value('approvals_waiting')).toBe(0);
 });
 
 it.skipIf(!promtool)('has an example that Prometheus accepts', () => {

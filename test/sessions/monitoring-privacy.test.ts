@@ -3,7 +3,7 @@ import Database from 'libsql';
 import { expect, it } from 'vitest';
 import { answerTo, STREAM_HEADERS } from '../support/mock-provider.ts';
 import { mockServer } from '../support/mock-server.ts';
-import { logOf, mockCollector, readTicket, scrape } from '../support/monitoring.ts';
+import { eventually, logOf, mockCollector, readTicket, scrape } from '../support/monitoring.ts';
 import { serve } from '../support/serve.ts';
 
 // Every text that a caller, a model or a secret supplies has this mark in it.
@@ -106,7 +106,7 @@ it('puts no content, secret or session id in a label, a span or the log', async 
 
   const attempts = async (outcome) =>
     (await scrape(server, HEADERS)).value('webhook_attempts_total', { outcome });
-  await expect.poll(() => attempts('delivered')).toBeGreaterThan(0);
+  await eventually(() => attempts('delivered')).toBeGreaterThan(0);
   expect(await attempts('retried')).toBe(1);
 
   // A damaged row gives an error that Mantlet does not expect, and whose message quotes the row.

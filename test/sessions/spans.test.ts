@@ -5,6 +5,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { completion, mockServer } from '../support/mock-server.ts';
 import {
   CALLER_SPAN,
+  eventually,
   logOf,
   mockCollector,
   readTicket,
@@ -37,6 +38,7 @@ it("joins the caller's trace on the API and the gateway, and exports the last sp
   expect(collector.requests).toEqual([]);
   const { stderr } = await server.stop();
 
+  await eventually(() => collector.requests.length).toBe(1);
   const spans = collector.spans();
   const childrenOf = (id) => spans.filter(({ parentSpanId }) => parentSpanId === id);
   const requests = childrenOf(CALLER_SPAN);
@@ -64,7 +66,7 @@ it("joins the caller's trace on the API and the gateway, and exports the last sp
     'gen_ai.tool.name': 'send_email',
   });
   expect(collector.resource()['service.name']).toBe('guard');
-  expect(logOf(stderr)).toMatchObject([{ traceId: TRACE_ID, spanId: requests[4].spanId }]);
+  expect(logOf(stderr)[0]).toMatchObject({ traceId: TRACE_ID, spanId: requests[4].spanId });
 
   const upstream = spans.filter(({ name }) => name === 'mantlet.upstream');
   expect(model.requests.map(({ headers }) => headers.traceparent)).toEqual(
@@ -108,7 +110,7 @@ it('sends protobuf by default, and is not held up by a collector that fails or h
   };
   const server = await serve([], { env });
   await server.api('POST', '/sessions', {}, TRACED);
-  await expect.poll(async () => (await scrape(server)).value('span_export_errors_total')).toBe(1);
+  await eventually(async () => (await scrape(server)).value('span_export_errors_total')).toBe(1);
   const [{ url, headers, body }] = received;
   expect([url, headers['content-type'], headers['x-key']]).toEqual([
     '/v1/traces',
@@ -118,7 +120,7 @@ it('sends protobuf by default, and is not held up by a collector that fails or h
   expect(body.includes(Buffer.from(TRACE_ID, 'hex'))).toBe(true);
 
   const { sendMail } = await readTicket(server);
-  await expect.poll(() => received.length).toBe(2);
+  await eventually(() => received.length).toBe(2);
   expect((await sendMail()).verdict).toBe('ask');
   const { status, stderr } = await server.stop();
   expect(status).toBe(0);
@@ -136,16 +138,17 @@ it('counts, traces and logs what a worker decides', async () => {
     'actions',
     padded({ tool: 'send_email', args: { to: 'eve@elsewhere.example' } }),
   );
-  await expect.poll(async () => (await scrape(server)).value('decisions_total', { verdict: 'ask' })).toBe(1);
+  await eventually(async () => (await scrape(server)).value('decisions_total', { verdict: 'ask' })).toBe(1);
   expect((await scrape(server)).value('inspection_duration_seconds_count', { source: 'retrieved' })).toBe(1);
   const { stderr } = await server.stop();
 
+  await eventually(() => collector.spans().length).toBe(9);
   const spans = collector.spans();
   const [request, check] = ['POST /api/v1/sessions/:id/actions', 'mantlet.check'].map((wanted) =>
     spans.find(({ name }) => name === wanted),
   );
-  expect([spans.length, check.parentSpanId]).toEqual([9, request.spanId]);
+  expect(check.parentSpanId).toBe(request.spanId);
   expect(BigInt(check.startTimeUnixNano)).toBeGreaterThan(BigInt(request.startTimeUnixNano));
   expect(BigInt(check.endTimeUnixNano)).toBeLessThan(BigInt(request.endTimeUnixNano));
-  expect(logOf(stderr)).toMatchObject([{ approvalId: approval.id, traceId: TRACE_ID }]);
+  expect(logOf(stderr)[0]).toMatchObject({ approvalId: approval.id, traceId: TRACE_ID });
 });

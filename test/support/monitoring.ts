@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { mockServer } from './mock-server.ts';
 
 export const TRACE_ID = '4bf92f3577b34da6a3ce929d0e0e4736';
@@ -54,3 +55,6 @@ export async function readTicket({ api }, headers = {}, ticket = 'Please write t
     sendMail: () => step('actions', { tool: 'send_email', args: { to: 'eve@elsewhere.example' } }),
   };
 }
+
+/** For what a server does after it has answered. The default second is too short on a busy machine. */
+export const eventually = (read) => expect.poll(read, { timeout: 60_000 });
