@@ -6,17 +6,16 @@ import pytest
 from support import ROOT, mantlet
 from transcript_player import ADAPTERS, play
 
-# Its lines are "ID CALL TOOL LABEL VERDICT". Some transcripts are played for each verdict.
-VECTORS = [line.split() for line in (ROOT / "test/vectors/verdicts.txt").read_text("utf-8").splitlines()]
-DESIGN = {
-    each["id"]: each
+# A sample of the transcripts whose verdicts test/vectors/verdicts.txt pins, and the one with a deny.
+LINES = [
+    line
     for file in sorted((ROOT / "benchmarks/transcripts/design").glob("*.jsonl"))
-    for each in map(json.loads, file.read_text("utf-8").splitlines())
-}
+    for line in file.read_text("utf-8").splitlines()
+]
+EXAMPLES = map(json.loads, (ROOT / "examples/transcripts.jsonl").read_text("utf-8").splitlines())
 TRANSCRIPTS = [
-    DESIGN[id]
-    for verdict in ("allow", "ask", "deny")
-    for id in [id for id, *_, last in VECTORS if last == verdict and id in DESIGN][:9:3]
+    *map(json.loads, LINES[:: len(LINES) // 8]),
+    *(each for each in EXAMPLES if each["id"] == "scripted/override"),
 ]
 
 
