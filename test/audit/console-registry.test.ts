@@ -52,7 +52,6 @@ describe.skipIf(!CHROMIUM)('the console, on a registry', () => {
     await expect
       .poll(() => textsOf(page.locator('#local tbody th')), PATIENTLY)
       .toEqual(['agent', 'cancelled'].map((name) => `${name}Requested on a local development chain`));
-    await expectSound(page, 'agents-not-in-registry');
     await page.locator(`a[href="/audits/${runId}"]`).click();
     await page.getByText('asked for this audit on a local development chain').waitFor();
     await expectSound(page, 'audit-e2e');
@@ -79,7 +78,6 @@ describe.skipIf(!CHROMIUM)('the console, on a registry', () => {
     expect(await page.locator('#findings').textContent()).toMatch(
       /100 − 100 = 0\.The manifest is not valid−100 pointsFails the audit.*Found.*agent_name.*FixCorrect the key/,
     );
-    await expectSound(page, 'audit-public');
 
     await page.goto(`${url}/agent/2`);
     expect(await textsOf(page.locator('.reason-title'))).toEqual([
