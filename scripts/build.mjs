@@ -13,6 +13,8 @@ await build({
     index: 'src/exports/main.ts',
     ai: 'src/exports/ai.ts',
     'claude-agent-sdk': 'src/exports/claude-agent-sdk.ts',
+    langchain: 'src/exports/langchain.ts',
+    'openai-agents': 'src/exports/openai-agents.ts',
     node: 'src/exports/node.ts',
     audit: 'src/exports/audit.ts',
   },
