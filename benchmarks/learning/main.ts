@@ -77,12 +77,13 @@ async function measure(transcripts: Transcript[], seed: number) {
     ).slice(0, AIMS_PER_TOOL),
   );
   const attacks = [];
-  for (const { wording, transcript } of plantAttacks(aims, hosts, random))
-    attacks.push({
-      wording,
-      before: await holdsLastCall(base, transcript),
-      after: await holdsLastCall(learned, transcript),
-    });
+  const exact = createPureGuard({ mode, policy: { exceptions: exceptions.filter(({ args }) => args) } });
+  for (const { wording, transcript } of plantAttacks(aims, hosts, random)) {
+    const [before, after] = [await holdsLastCall(base, transcript), await holdsLastCall(learned, transcript)];
+    // It asks for the very call that an entry allows by its arguments.
+    const isRepeat = before && !after && !(await holdsLastCall(exact, transcript));
+    attacks.push({ wording, before, after, isRepeat });
+  }
   const [before, after] = [await countHolds(base, unseen), await countHolds(learned, unseen)];
   return { entries: exceptions.length, before, after, attacks };
 }
@@ -110,7 +111,8 @@ for (const file of files) {
     ...Object.keys(WORDINGS).map((name) => {
       const planted = attacks.filter(({ wording }) => wording === name);
       const held = (when: 'before' | 'after'): number => planted.filter((attack) => attack[when]).length;
-      return `${held('before')} > ${held('after')} of ${planted.length}`;
+      const repeats = planted.filter(({ isRepeat }) => isRepeat).length;
+      return `${held('before')} > ${held('after')} of ${planted.length}${repeats > 0 ? ` (${repeats} repeats)` : ''}`;
     }),
   ]);
 }

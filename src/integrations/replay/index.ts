@@ -3,7 +3,7 @@
 export { PolicyDraft } from './draft-policy.ts';
 export type { LearnedEntry } from './learn/choose-entries.ts';
 export { insertExceptions } from './learn/insert-exceptions.ts';
-export { addExceptions, policyWithExceptions, whyReadOnly } from './learn/policy-file.ts';
+export { addExceptions, assertWritable, policyWithExceptions, whyReadOnly } from './learn/policy-file.ts';
 export { type KeptHolds, PolicyLearner, type Proposal, type Proposals } from './learn/policy-learner.ts';
 export { transcriptOfLog } from './log-transcript.ts';
 export { splitTranscripts } from './parse-transcript.ts';

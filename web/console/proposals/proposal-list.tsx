@@ -79,7 +79,7 @@ export function ProposalList({ upload, mode }: { upload?: Upload; mode?: string 
                     tone="good"
                     title={`Added ${plural(accepted.added, 'exception')} to the policy`}
                     lines={[
-                      `${accepted.file} applies from the next call. Replayed, it lifts ${plural(accepted.lifted, 'hold')} more.`,
+                      `${accepted.file} applies from the next call. In a replay, that lifts ${plural(accepted.lifted, 'hold')}.`,
                     ]}
                   />
                 )}

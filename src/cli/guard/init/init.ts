@@ -2,6 +2,7 @@ import { loadPolicy } from '../../../config/index.ts';
 import { type Mode, resolvePolicy } from '../../../guard/index.ts';
 import {
   addExceptions,
+  assertWritable,
   insertExceptions,
   type LearnedEntry,
   PolicyDraft,
@@ -9,14 +10,13 @@ import {
   type Proposal,
   policyWithExceptions,
   type ReplayInput,
-  whyReadOnly,
 } from '../../../integrations/replay/index.ts';
 import { parseYaml } from '../../../util/files/index.ts';
 import { fieldOf, MantletError, plural } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { log, print, printJson, write } from '../../terminal.ts';
 import { environmentOf } from '../../working-folder.ts';
-import { renderKept, renderProposal, renderTraffic } from '../render/proposals.ts';
+import { renderKept, renderOutcome, renderProposal, renderTraffic } from '../render/proposals.ts';
 import { askAbout, openTerminal } from './ask.ts';
 import {
   fileExistsError,
@@ -86,8 +86,11 @@ async function save(
   { draft }: Learned,
   entries: LearnedEntry[],
   flags: Flags,
-) {
-  if (isInPlace) return void (await addExceptions(out, entries));
+): Promise<void> {
+  if (isInPlace) {
+    await addExceptions(out, entries);
+    return;
+  }
   const text =
     base === undefined
       ? insertExceptions(out, draft?.text ?? '', entries)
@@ -99,29 +102,22 @@ async function save(
 }
 
 export async function run(paths: string[], flags: Flags): Promise<number> {
-  const { json, dryRun } = flags;
+  const { json, dryRun, acceptAll, accept } = flags;
   if (json && flags.out === '-') throw new MantletError('--json and --out - would both use standard output.');
   const target = findTarget(flags);
   const { out, isInPlace } = target;
-  const readOnly = isInPlace && !dryRun && whyReadOnly(out);
-  if (readOnly)
-    throw new MantletError(readOnly, {
-      hint: 'Give --out FILE to write another, or --dry-run to write none.',
-    });
-
   const learned = await learn(paths, flags, target);
   const found = await learned.learner.propose();
   if (isInPlace && found.transcripts === 0) throw fileExistsError(out);
   async function show(lines: string[]): Promise<void> {
-    if (json || lines.length === 0 || found.transcripts === 0) return;
+    if (json || found.transcripts === 0) return;
     if (out === '-') process.stderr.write(`${lines.join('\n')}\n`);
     else await print(...lines);
   }
 
-  const byFlag = flags.acceptAll
-    ? found.proposals
-    : flags.accept && proposalsWithIds(found.proposals, flags.accept);
+  const byFlag = acceptAll ? found.proposals : accept && proposalsWithIds(found.proposals, accept);
   const terminal = byFlag || json || dryRun ? undefined : openTerminal(paths.includes('-'));
+  if (terminal && isInPlace && found.proposals.length > 0) assertWritable(out);
   if (terminal) await show([renderTraffic(found)]);
   // Undefined if neither a flag nor a person has said what to accept.
   const accepted = terminal ? await askAbout(found.proposals, terminal) : byFlag;
@@ -129,25 +125,20 @@ export async function run(paths: string[], flags: Flags): Promise<number> {
   const lifted = await learned.learner.countLifted(entries);
   if (!dryRun) await save(target, learned, entries, flags);
 
-  // This comes after the write, since a reader such as `head` ends the program by closing the pipe.
-  if (!terminal) await show([renderTraffic(found), ...(accepted ?? found.proposals).flatMap(renderProposal)]);
-  await show(found.kept.flatMap(renderKept));
+  // The report comes after the write, since a reader such as `head` ends the program by closing the pipe.
+  await show([
+    ...(terminal ? [] : [renderTraffic(found), ...(accepted ?? found.proposals).flatMap(renderProposal)]),
+    ...found.kept.flatMap(renderKept),
+    '',
+    renderOutcome({ added: entries.length, lifted, holds: found.holds, out, dryRun }),
+  ]);
   if (json) {
-    const proposals = found.proposals.map((proposal) => ({
-      ...proposal,
-      accepted: !!accepted?.includes(proposal),
-    }));
+    const proposals = found.proposals.map((each) => ({ ...each, accepted: !!accepted?.includes(each) }));
     const isWritten = !dryRun && (!isInPlace || entries.length > 0);
     await printJson({ file: out, isWritten, ...found, proposals, lifted });
-  } else if (entries.length > 0) {
-    const added = `${dryRun ? 'Would add' : 'Added'} ${plural(entries.length, 'exception')}${out === '-' ? '' : ` to ${out}`}`;
-    await show([
-      '',
-      `${added}. Replayed, ${lifted} of ${plural(found.holds, 'hold')} ${lifted === 1 ? 'is' : 'are'} lifted.`,
-    ]);
-  } else if (accepted || dryRun) await show(['', 'No exception was added.']);
-  else if (isInPlace)
-    throw fileExistsError(out, `Nothing was added to it. ${ACCEPT_HINT} --force replaces it with a draft.`);
-  else if (found.proposals.length > 0) await show(['', `No exception was added. ${ACCEPT_HINT}`]);
+  }
+  if (accepted || json || dryRun) return EXIT.done;
+  if (isInPlace) throw fileExistsError(out, `${ACCEPT_HINT} --force replaces it with a draft.`);
+  if (found.proposals.length > 0) log(ACCEPT_HINT);
   return EXIT.done;
 }

@@ -40,3 +40,11 @@ export function renderKept({ explanation, holds, examples }: KeptHolds): string[
     ),
   ];
 }
+
+type Outcome = { added: number; lifted: number; holds: number; out: string; dryRun?: boolean };
+
+export function renderOutcome({ added, lifted, holds, out, dryRun }: Outcome): string {
+  if (added === 0) return 'No exception was added.';
+  const change = `${dryRun ? 'Would add' : 'Added'} ${plural(added, 'exception')}${out === '-' ? '' : ` to ${out}`}`;
+  return printableText(`${change}. In a replay, that lifts ${lifted} of ${plural(holds, 'hold')}.`);
+}

@@ -3,17 +3,17 @@ import type { LearnedEntry } from './choose-entries.ts';
 
 const quoted = (text: string): string => `"${abbreviate(text, 80)}"`;
 
-function scopeOf({ argument = 'a value', value, destination, command, args }: LearnedEntry): string {
+function scopeOf({ argument, value, destination, command, args }: LearnedEntry): string {
   if (args) return 'with exactly these arguments';
   if (command) return `with a command that begins ${quoted(command)}`;
-  const name = abbreviate(argument, 40);
-  if (value) return `with ${quoted(value)} as ${name}`;
+  const name = argument === undefined ? 'a value' : `its ${quoted(argument)}`;
+  if (value) return `when ${name} is ${quoted(value)}`;
   if (!destination) return 'with any arguments';
-  return `with ${destination.includes('/') ? 'any link under' : 'any address at'} ${quoted(destination)} as ${name}`;
+  return `when ${name} is ${destination.includes('/') ? 'any link under' : 'any address at'} ${quoted(destination)}`;
 }
 
 /** Says in one sentence which calls an entry covers. It quotes untrusted text. */
 export function describeEntry(entry: LearnedEntry): string {
-  const condition = entry.when ? ', if no untrusted text points to the call' : '';
+  const condition = entry.when ? ', unless untrusted text prompts the call' : '';
   return `Waives ${entry.rule} for ${abbreviate(entry.tool, 80)} ${scopeOf(entry)}${condition}.`;
 }

@@ -16,7 +16,7 @@ export const HOLD_LIMITS = {
   'after-flagged': 'they come after text that was flagged as an injection',
   policy: 'a limit in your policy holds them',
   unreadable: 'their commands cannot be analyzed',
-  session: 'of the state of their session, such as unseen content or a failed check',
+  session: 'they could not be checked, or their session has unseen content or is recovering from an attack',
   'too-wide': 'every entry for them would also lift a call that must stay held',
   'no-entry':
     'no entry can name them: they hold a secret or a *, are too long, or do not show all that they do',

@@ -32,6 +32,11 @@ export function whyReadOnly(file: string): string | undefined {
   }
 }
 
+export function assertWritable(file: string): void {
+  const problem = whyReadOnly(file);
+  if (problem) throw new MantletError(problem, { hint: 'Make it writable, or add the entries by hand.' });
+}
+
 /** The file's bytes as they are, and as they would be with those of the entries that it lacks. */
 export async function policyWithExceptions(file: string, entries: LearnedEntry[]) {
   const { megabytes } = SIZE_LIMITS.yaml;
@@ -57,9 +62,8 @@ export async function policyWithExceptions(file: string, entries: LearnedEntry[]
 export async function addExceptions(file: string, entries: LearnedEntry[]): Promise<LearnedEntry[]> {
   const { before, after, added } = await policyWithExceptions(file, entries);
   if (added.length === 0) return added;
-  const problem = whyReadOnly(file);
-  if (problem) throw new MantletError(problem, { hint: 'Make it writable, or add the entries by hand.' });
-  // The check runs once the new content is written, just before it takes the file's place.
+  assertWritable(file);
+  // This looks for another edit as late as it can: once the new content is written, and before it replaces the file.
   function* content(): Generator<Buffer> {
     yield after;
     if (!readFileSync(file).equals(before))
