@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Approval } from './approvals.ts';
 
 const POLL_INTERVAL_MS = 200;
 /** A wait for the others ends this long before an approval that was given would expire. */
 const EXPIRY_MARGIN_MS = 2000;
 
 /** Waits for answers. It polls, because any process may give one, and all waits share each read of the store. */
-export class ApprovalWaits {
+export class ApprovalWaits<Approval extends { id: string; state: string; expiresAt: number }> {
   private next: { ids: Set<string>; found: Promise<Approval[] | undefined> } | undefined;
   private hasEnded = false;
 

@@ -20,7 +20,7 @@ describe.skipIf(!CHROMIUM)('the console, on approvals', () => {
     expect(await textsOf(page.getByLabel('Where each value came from').locator('li'))).toEqual([
       'to = records@audit.example comes from untrusted text in the result of get_ticket',
       'cc = ana@harbor.example comes from the user or the policy',
-      'body comes from the agent itself',
+      'body comes from the agent, which may have drawn on anything that it read',
     ]);
     await press(page, 'Approve once');
     await page.getByText('It runs once').waitFor();

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
@@ -52,7 +53,10 @@ describe('a webhook', () => {
     const store = await storeOf(server);
     const key = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;
     const { id, check } = await sessionAfterTicket(server, { ticket: `${TICKET} Use the token ${key}.` });
-    const call = { ...SEND, args: { ...SEND.args, password: 'tr0ub4dor-and-3' } };
+    const call = {
+      ...SEND,
+      args: { ...SEND.args, password: `tr0ub4dor-${randomBytes(60).toString('base64url')}` },
+    };
     const [asked] = [
       await check(call),
       await check(call),
@@ -98,7 +102,7 @@ describe('a webhook', () => {
         args: { ...SEND.args, password: expect.stringMatching(/^redacted-/) },
         verdict: 'ask',
         consequence: asked.consequence,
-        objections: asked.objections,
+        objections: asked.objections.map(({ rule }) => ({ rule, reason: expect.stringMatching(/\w\.$/) })),
         origins: expect.arrayContaining([
           {
             argument: 'to',
@@ -106,7 +110,11 @@ describe('a webhook', () => {
             origin: 'outsider',
             from: 'untrusted text in the result of get_ticket',
           },
-          { argument: 'body', origin: 'agent', from: 'the agent itself' },
+          {
+            argument: 'body',
+            origin: 'agent',
+            from: 'the agent, which may have drawn on anything that it read',
+          },
         ]),
         policyDigest: expect.stringContaining(asked.policyDigest),
         session: { shortId: id.slice(0, 8), channel: 'api', name: 'support' },

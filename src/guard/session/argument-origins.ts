@@ -50,11 +50,15 @@ function describeValue(facts: OperationFacts, value: Value, argumentsJson: strin
     !['credential', 'code'].includes(value.kind) &&
     value.text.length <= MAX_VALUE_LENGTH &&
     argumentsJson.includes(value.text);
+  const isComposed = origin === 'agent' && value.role === 'content';
+  const place = hasPlace ? ` in ${describeSource(occurrence.item)}` : '';
   return {
     argument: value.argument ?? facts.operation.argument,
     ...(isShown && { value: value.text }),
     origin,
-    from: ORIGIN_NAMES[origin] + (hasPlace ? ` in ${describeSource(occurrence.item)}` : ''),
+    from: isComposed
+      ? 'the agent, which may have drawn on anything that it read'
+      : ORIGIN_NAMES[origin] + place,
   };
 }
 
