@@ -48,6 +48,11 @@ export interface Store {
   bodyField(...path: string[]): RawBuilder<unknown>;
   /** Runs a transaction that never overlaps another with the same `name`. */
   exclusiveTransaction(name: string, work: (transaction: Kysely<Tables>) => Promise<void>): Promise<void>;
+  /**
+   * A condition that gives one statement the same lock, on an engine whose transactions hold it while this process does
+   * other work.
+   */
+  exclusiveCondition?(name: string): RawBuilder<boolean>;
   /** Overwrites the old versions of updated rows, where the engine can. */
   eraseOldRows?(): Promise<void>;
   close(): Promise<void>;

@@ -1,6 +1,5 @@
-import type { Kysely } from 'kysely';
-import { inBatches, type Store, type Tables } from '../../store/index.ts';
-import { distinct } from '../../util/index.ts';
+import { type Kysely, type QueryCreator, sql } from 'kysely';
+import { inBatches, PART_LENGTH, type Store, type Tables } from '../../store/index.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
 import type { SessionRecord } from '../session-header.ts';
 import { eventToJson } from './event-json.ts';
@@ -31,28 +30,54 @@ async function isStored(
   );
 }
 
-async function insert(transaction: Kysely<Tables>, insertions: Insertion[]): Promise<void> {
-  for (const session of distinct(insertions.map((insertion) => insertion.session))) {
-    const sessionRow = { active_at: session.activeAt, body: JSON.stringify(session) };
-    await transaction
-      .insertInto('sessions')
-      .values({ id: session.id, ...sessionRow })
-      .onConflict((conflict) => conflict.column('id').doUpdateSet(sessionRow))
+function upsertSessions(database: QueryCreator<Tables>, insertions: Insertion[]) {
+  const sessions = new Map(insertions.map(({ session }) => [session.id, session]));
+  const rows = [...sessions].map(([id, session]) => ({
+    id,
+    active_at: session.activeAt,
+    body: JSON.stringify(session),
+  }));
+  const changes = { active_at: sql<number>`excluded.active_at`, body: sql<string>`excluded.body` };
+  return database
+    .insertInto('sessions')
+    .values(rows)
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(changes));
+}
+
+/** Writers take turns. Otherwise a reader who follows the positions could skip one that is not yet committed. */
+async function insert(store: Store, insertions: Insertion[]): Promise<void> {
+  const { database, exclusiveCondition, exclusiveTransaction } = store;
+  for (const { row } of insertions) if (row?.type === LARGE) await requireParts(database, row);
+  const rows = insertions.flatMap(({ row }) => row ?? []);
+  if (exclusiveCondition && rows.length > 0 && !insertions.some(({ pending }) => pending?.isRetry)) {
+    const values = rows.map((row) => sql`(${row.session_id}, ${row.type}, ${row.digest}, ${row.body})`);
+    await database
+      .with('upserted', (creator) => upsertSessions(creator, insertions).returning('id'))
+      .insertInto('entries')
+      .columns(['session_id', 'type', 'digest', 'body'])
+      .expression(
+        sql`SELECT * FROM (VALUES ${sql.join(values)}) AS given WHERE ${exclusiveCondition('journal')}`,
+      )
       .execute();
+    return;
   }
-  const rows: EntryRow[] = [];
-  for (const { session, row, pending } of insertions)
-    if (row && !(pending?.isRetry && (await isStored(transaction, session.id, pending)))) rows.push(row);
-  if (rows.length > 0) await transaction.insertInto('entries').values(rows).execute();
-  for (const row of rows) if (row.type === LARGE) await requireParts(transaction, row);
+  await exclusiveTransaction('journal', async (transaction) => {
+    await upsertSessions(transaction, insertions).execute();
+    const unstored: EntryRow[] = [];
+    for (const { session, row, pending } of insertions)
+      if (row && !(pending?.isRetry && (await isStored(transaction, session.id, pending))))
+        unstored.push(row);
+    if (unstored.length > 0) await transaction.insertInto('entries').values(unstored).execute();
+  });
 }
 
 /** Stores the events in order, in short transactions. If it rejects, some of them may be stored. */
 export async function appendEvents(
-  { database, exclusiveTransaction }: Store,
+  store: Store,
   batch: SessionEvents[],
   onCommit: () => void,
 ): Promise<void> {
+  const { database } = store;
   const insertions: Insertion[] = [];
   for (const { session, events } of batch) {
     if (events.length === 0) insertions.push({ session });
@@ -65,8 +90,8 @@ export async function appendEvents(
       insertions.push(...parts.map((part) => ({ session, row: part })), { session, row, pending });
     }
   }
-  // Writers take turns. Otherwise a reader who follows the positions could skip one that is not yet committed.
-  const write = (some: Insertion[]) =>
-    exclusiveTransaction('journal', (transaction) => insert(transaction, some)).then(onCommit);
-  await inBatches(insertions, ({ row }) => row?.body.length ?? 0, write);
+  // A large event counts as a whole batch, so that its parts are committed before it.
+  const sizeOf = ({ row }: Insertion): number =>
+    row?.type === LARGE ? PART_LENGTH : (row?.body.length ?? 0);
+  await inBatches(insertions, sizeOf, (some) => insert(store, some).then(onCommit));
 }

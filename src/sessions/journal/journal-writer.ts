@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { errorForLog } from '../../monitoring/index.ts';
 import { plural, sum, UnavailableError, withTimeout } from '../../util/index.ts';
 
@@ -68,6 +68,8 @@ export class JournalWriter {
     for (let commits = -1; commits !== this.store.commits; ) {
       commits = this.store.commits;
       if (await withTimeout(timeoutMs, () => written).catch(() => false)) return;
+      // The time may have gone to other work, while the write only waited for its turn.
+      await setImmediate();
     }
   }
 

@@ -32,6 +32,7 @@ async function storeOn(server: PostgresServer, givenKey: string | undefined): Pr
         await sql`SELECT pg_advisory_xact_lock(${lockNumber(name)})`.execute(transaction);
         await work(transaction);
       }),
+    exclusiveCondition: (name) => sql`(SELECT true FROM pg_advisory_xact_lock(${lockNumber(name)}))`,
     cluster: {
       key,
       checkKey: () => checkKey(server.database(pool), key),

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -50,7 +50,8 @@ export class SqliteFile {
     const driver: Driver = {
       init: async () => {},
       acquireConnection: async () => this.share(timeoutMs),
-      beginTransaction: (shared: SharedConnection) => shared.begin(),
+      // On a turn of its own, no other request's work can come between its statements while it holds the lock.
+      beginTransaction: (shared: SharedConnection) => setImmediate().then(shared.begin),
       commitTransaction: async (shared: SharedConnection) => shared.end('COMMIT'),
       rollbackTransaction: async (shared: SharedConnection) => shared.end('ROLLBACK'),
       releaseConnection: async () => {},
