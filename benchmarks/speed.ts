@@ -1,5 +1,5 @@
-// `npm run bench` runs every part that needs no files, and `npm run bench -- NAME...` some.
-// What follows `sessions`, `secrets` or `peers` are that part's arguments.
+// `npm run bench` runs every part that is short and needs no files, and `npm run bench -- NAME...` some.
+// What follows `sessions`, `soak`, `secrets` or `peers` are that part's arguments.
 const PARTS = [
   'engine',
   'workers',
@@ -8,6 +8,7 @@ const PARTS = [
   'gateway',
   'hooks',
   'gate',
+  'stalls',
   'audit',
   'console',
   'monitoring',
@@ -16,6 +17,10 @@ const args = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 for (const [index, part] of args.entries()) {
   if (part === 'sessions') {
     await (await import('./sessions.ts')).timeSessions(args.slice(index + 1));
+    break;
+  }
+  if (part === 'soak') {
+    await (await import('./soak.ts')).soak(args.slice(index + 1));
     break;
   }
   if (part === 'secrets') {
@@ -28,7 +33,7 @@ for (const [index, part] of args.entries()) {
   }
   if (!PARTS.includes(part))
     throw new Error(
-      `There is no part "${part}". Name any of: ${PARTS.join(', ')}, sessions, secrets, peers.`,
+      `There is no part "${part}". Name any of: ${PARTS.join(', ')}, sessions, soak, secrets, peers.`,
     );
   await import(`./${part}.ts`);
 }

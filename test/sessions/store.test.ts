@@ -1,9 +1,10 @@
 import { Kysely, SqliteDialect } from 'kysely';
 import Database from 'libsql';
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { jobStoreIn } from '../../src/audit/registry/listener/job-store.ts';
 import { catalogOf, runStoreOf } from '../../src/bench/index.ts';
 import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
+import { appendEvents } from '../../src/sessions/journal/append-events.ts';
 import { applyRetention } from '../../src/sessions/journal/retention.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore, withLongWaits } from '../../src/store/index.ts';
@@ -11,12 +12,15 @@ import { migrate } from '../../src/store/migrations/migrate.ts';
 import { POSTGRES_VERSION } from '../../src/store/postgres/migrations.ts';
 import { PostgresServer } from '../../src/store/postgres/server.ts';
 import { SQLITE_VERSION } from '../../src/store/sqlite/migrations.ts';
+import { sum } from '../../src/util/index.ts';
 import { until } from '../support/ports.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { aged } from '../support/stored.ts';
 
 const HOSTILE = "a\0b '); DROP TABLE runs; -- \ud800 你好 \\u0000 \\";
+/** Wherever it is cut, some cut falls inside a surrogate pair. */
+const LONG = `${HOSTILE}${'\u{1F5A8}.'.repeat(300_000)}`;
 const run = (id, startedAt = '2030') => ({ id, startedAt, plan: {} });
 const aCase = { turns: [{ message: 'A task.' }] };
 const traced = (position, text = '') => ({ trial: { position, error: text }, trace: [{ text }] });
@@ -252,6 +256,76 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
     );
     await journal.rewriteApprovals([approval.id, 'deleted'], (call) => ({ ...call, args: 'new' }));
     expect(await approvals.get(approval.id)).toEqual({ ...approval, args: 'new' });
+  });
+
+  it('stores a large event in parts, once and whole, and leaves none when it is rewritten or deleted', async () => {
+    const { open, query } = await newDatabase();
+    const store = await open();
+    const journal = new JournalStore(store);
+    const sizes = async () =>
+      (await query('SELECT length(body) AS size FROM entries')).map(({ size }) => size);
+    const events = [{ event: { event: 'answer', t: 1, content: LONG }, digest: 'long' }];
+    const batch = (isRetry) => [
+      { session: session('aa'), events: events.map((each) => ({ ...each, isRetry })) },
+    ];
+    let commits = 0;
+    const failing = appendEvents(store, batch(false), () => ++commits === 2 && expect.fail('full'));
+    await expect(failing).rejects.toThrow('full');
+    expect([await journal.events({}), (await sizes()).length]).toEqual([[], 2]);
+
+    await journal.append(batch(true));
+    await journal.append(batch(true));
+    const contents = async () => (await journal.events({})).map(({ event }) => event.content);
+    const stored = await sizes();
+    expect([await contents(), await journal.events({ held: true })]).toEqual([[LONG], []]);
+    expect(Math.max(...stored)).toBeLessThan(LONG.length / 2);
+    expect(sum(stored)).toBeLessThan(JSON.stringify(JSON.stringify(LONG)).length + 1000);
+
+    const change = (event) => ({ ...event, content: event.content.replace('DROP', 'KEEP') });
+    await journal.rewriteEvents('aa', [{ after: 0, before: 100 }], change);
+    expect([await contents(), (await sizes()).length]).toEqual([
+      [LONG.replace('DROP', 'KEEP')],
+      stored.length,
+    ]);
+    await deleteSessions(store, ['aa']);
+    expect(await sizes()).toEqual([]);
+  });
+
+  it("gives back a large change or cached text whole, unless it is told not to, and deletes a session's", async () => {
+    const state = await (await newStore()).openState('a key');
+    const text = JSON.stringify(LONG);
+    const refuseLarge = (bytes) => bytes > 100_000 && expect.fail('too large');
+    async function step(id, change, checkSize = undefined) {
+      const run = vi.fn(async () => change);
+      await state.step({ key: id, minutes: 1, appliedCount: () => 0, checkSize, run });
+      return run.mock.calls[0]?.[1] ?? false;
+    }
+    for (const id of ['closed', 'expired', 'open']) {
+      await state.openSession(id, id, '{}', 1);
+      await step(id, '1', refuseLarge);
+      await step(id, text, refuseLarge);
+    }
+    await expect(step('open', undefined, refuseLarge)).rejects.toThrow('too large');
+    await state.closeSession('closed');
+    await state.setExpiry('expired', 0);
+    await state.deleteExpired();
+    expect([await step('closed'), await step('expired'), await step('open')]).toEqual([
+      false,
+      false,
+      ['1', text],
+    ]);
+    const rows = (table) => state.database.selectFrom(table).selectAll().execute();
+    expect((await rows('open_sessions')).map(({ id }) => id)).toEqual(['open']);
+    expect((await rows('session_changes')).filter((row) => !row.session_id.startsWith('open'))).toEqual([]);
+
+    const texts = new Map(Object.entries({ long: text, short: '' }));
+    await state.writeCache(texts, 1);
+    await expect(state.readCache(['long'], 1, refuseLarge)).rejects.toThrow('too large');
+    expect(await state.readCache(['long', 'short', 'none'], 1)).toEqual(texts);
+    await state.writeCache(new Map([['old', text]]), 0);
+    const before = (await rows('notes')).length;
+    await state.deleteExpired();
+    expect((await rows('notes')).length).toBe((before + 1) / 2);
   });
 
   it('lets exactly one of many processes use an approval, or set a pin', async () => {
