@@ -42,6 +42,8 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   readonly expected = new Set<string>();
   /** Whether a reply has changed the session since the last request, so that a retry would meet a different state. */
   isAheadOfRequest = false;
+  /** The calls that another copy held, by the key of the unread item that they came with. */
+  heldAfter = new Map<string, ToolCall[]>();
   private readonly seen = new Map<string, ItemNote>();
   private readonly recordedUnseen = new Set<string>();
   private readonly agentNotes = new AgentNotes();
@@ -127,6 +129,8 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
       if (!this.seen.has(key)) {
         if (item.kind !== 'answer') this.expected.add(key);
         this.remember({ step: key, shown: await this.readItem(item, options) });
+        for (const call of this.heldAfter.get(key) ?? [])
+          await this.session.checkAction(call, { subjects: options.subjects, isPast: true, past: 'held' });
       }
       options.context.add({ key, item });
       const filtered = this.seen.get(key)?.shown;

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { ToolDefinition } from '../../../guard/index.ts';
+import type { ToolCall, ToolDefinition } from '../../../guard/index.ts';
 import {
   createSessionCache,
   hasHeldNotice,
@@ -15,6 +15,7 @@ import {
 } from '../../../sessions/index.ts';
 import { canonicalJson } from '../../../util/index.ts';
 import { GatewayConversation } from './conversation.ts';
+import { HeldCalls } from './held-calls.ts';
 import { type KeyedItem, textFrom } from './history-keys.ts';
 import type { RequestIdentity } from './identity.ts';
 import { unreadSize } from './unread-size.ts';
@@ -26,8 +27,8 @@ export interface FoundConversation {
   subjects: string[];
   /** Whether a refusal for that subject applies here. By default it does for the `subjects`. */
   refusalApplies?: (subject: string) => boolean;
-  /** Call this when the request is over. */
-  release?(): void;
+  /** Call this when the request is over, with the calls that its reply lost. Never rejects. */
+  release?(held?: ToolCall[]): Promise<void>;
 }
 
 /** People resume a coding agent's session days later, and it must still know where each value came from. */
@@ -63,6 +64,7 @@ function approvalSubjects(start: unknown[], items: KeyedItem[]): Omit<FoundConve
 /** Finds the conversation that a request continues, or starts one. Two API keys never share one. */
 export function createConversationFinder(service: SessionService, limits: SessionLimits) {
   const unnamed = createSessionCache<GatewayConversation>(limits);
+  const heldCalls = new HeldCalls(service, limits.sessionMinutes);
   const make = (header: SessionHeader) => new GatewayConversation(service, header);
   const storedFor = (sessionMinutes: number) =>
     new OpenSessions(service, { ...limits, sessionMinutes }, { channel: 'gateway', make });
@@ -111,10 +113,20 @@ export function createConversationFinder(service: SessionService, limits: Sessio
     const conversation = continued ?? make(createHeader());
     // While it is in use, another user whose conversation began the same way must not find it.
     if (match) unnamed.delete(match);
+    let isFirstUse = true;
     return {
       ...approvalSubjects([caller, endUser, workspace, tools], items),
-      use: async (work) => work(conversation),
-      release: () => unnamed.set(latest, conversation),
+      async use(work) {
+        if (isFirstUse) conversation.heldAfter = await heldCalls.findUnread(conversation, items, chain);
+        isFirstUse = false;
+        return work(conversation);
+      },
+      async release(held = []) {
+        const isAllowedCall = (key: string): boolean => !keys.has(key);
+        if (held.length > 0)
+          await heldCalls.remember(held, latest, [...conversation.expected].findLast(isAllowedCall));
+        unnamed.set(latest, conversation);
+      },
     };
   };
 }
