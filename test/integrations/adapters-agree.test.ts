@@ -9,6 +9,7 @@ import { withGuard } from '../../src/exports/ai.ts';
 import { createPureGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
+import { agentOn, FRAMEWORKS } from '../support/frameworks.ts';
 import { answerTo } from '../support/mock-provider.ts';
 
 import { scratchFolder } from '../support/scratch.ts';
@@ -111,6 +112,32 @@ async function throughAiSdk({ steps, workspace }) {
   return toolResults.length === 1;
 }
 
+/** A turn in which the user speaks again before any answer gets an empty one. */
+async function throughFramework(framework, { steps, workspace }, hasCheckpointer) {
+  const verdicts = [];
+  const replies = [];
+  const tools = Object.fromEntries(
+    steps.flatMap(({ name, result = 'Done.' }) => (name ? [[name, async () => result]] : [])),
+  );
+  const onDecision = (_call, { verdict }) => void verdicts.push(verdict);
+  const options = { session: { workspace }, onAsk: 'hold', onDecision };
+  const { send } = agentOn(framework, {
+    script: () => replies.shift() ?? ' ',
+    tools,
+    options,
+    hasCheckpointer,
+  });
+  for (const [index, step] of steps.entries()) {
+    if (!isUserStep(step)) continue;
+    for (const next of steps.slice(index + 1)) {
+      if (isUserStep(next)) break;
+      replies.push(next.answer ?? { text: next.text, calls: [{ name: next.name, args: next.args }] });
+    }
+    await send(blocksOf(step));
+  }
+  return verdicts.at(-1) === 'allow';
+}
+
 async function throughApi({ api }, { steps, workspace }) {
   const { id } = (await api('POST', '/sessions', { workspace })).body;
   const post = async (path, body) => (await api('POST', `/sessions/${id}/${path}`, body)).body;
@@ -168,6 +195,14 @@ const EXPECTED = await verdictsOf(({ isAllowed }) => isAllowed);
 it('in a replay', async () => expect(await verdictsOf(throughReplay)).toEqual(EXPECTED));
 
 it('through the AI SDK', async () => expect(await verdictsOf(throughAiSdk)).toEqual(EXPECTED));
+
+it.each([...FRAMEWORKS.map((framework) => [framework, true]), ['createAgent', false]])(
+  'through %s (saved between turns, if it can be: %s)',
+  async (framework, isSaved) =>
+    expect(await verdictsOf((conversation) => throughFramework(framework, conversation, isSaved))).toEqual(
+      EXPECTED,
+    ),
+);
 
 it('through the API, and in a replay of what it stored', async () => {
   expect(

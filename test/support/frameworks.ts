@@ -26,6 +26,12 @@ function replyOf(script, step, prompt) {
   return { text, calls: calls.map((call) => ({ id: crypto.randomUUID(), args: {}, ...call })), ...rest };
 }
 
+/** A script that gives these replies, whatever the prompt. */
+export const inOrder =
+  (...replies) =>
+  () =>
+    replies.shift();
+
 const piecesOf = (text) => text.match(/.{1,3}/gs) ?? [];
 
 export class ScriptedChatModel extends BaseChatModel {
@@ -220,7 +226,7 @@ export function openAiAgent({ script, tools = {}, system, name = 'Support', ...r
                 parameters: schema,
                 strict: false,
                 errorFunction: (_context, error) => String(error),
-                execute: (args) => run(args),
+                execute: (args, _context, { toolCall }) => run(args, { toolCall: { id: toolCall.callId } }),
               }),
               name: fields.name,
             },

@@ -32,6 +32,13 @@ function unseenInRequest(tools: unknown[], providerOptions: unknown[]): AgentHis
   return history;
 }
 
+/** The system messages that a node put in front. If it also dropped the start of the state, one may be a summary of that. */
+function systemPromptIn(prompt: BaseMessage[], state: BaseMessage[]): BaseMessage[] {
+  const first = state.find(({ type }) => type === 'human');
+  if (first && !prompt.some(({ type, text }) => type === 'human' && text === first.text)) return [];
+  return prompt.filter((message) => message.type === 'system' && !state.includes(message));
+}
+
 /** One call of a model: filters what goes in, and checks the links in what comes out. */
 export class ModelStep {
   private constructor(
@@ -53,13 +60,8 @@ export class ModelStep {
     } = this;
     const tools = await registerTools(conversation, settings, input.tools);
     if (input.state && input.state !== input.prompt) {
-      const system = input.prompt.filter(
-        (message) => message.type === 'system' && !input.state?.includes(message),
-      );
-      await conversation.read(
-        settings,
-        readMessages([...system, ...input.state], input.instructions).history,
-      );
+      const messages = [...systemPromptIn(input.prompt, input.state), ...input.state];
+      await conversation.read(settings, readMessages(messages, input.instructions).history);
     }
     const { history, filtered } = readMessages(input.prompt, input.instructions);
     await conversation.read(settings, history);

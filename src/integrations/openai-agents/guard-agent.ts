@@ -1,13 +1,15 @@
-import type { Agent, Tool } from '@openai/agents';
+import type { Agent, Handoff, Tool } from '@openai/agents';
 import { MantletError } from '../../util/index.ts';
 import { guardAgentModel, guardedModelsOf } from './guard-model.ts';
 import { guardAgentTool } from './guard-tools.ts';
 import { currentRun } from './guarded-run.ts';
+import { markingNewMessages } from './handoffs.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: the SDK's own bound for an agent with any context and output.
 export type AnyAgent = Agent<any, any>;
 
 const guardedAgents = new WeakSet<AnyAgent>();
+const guardedHandoffs = new WeakSet<object>();
 /** The `invoke` of each tool that runs a guarded agent. A copy of the tool, as in a namespace, has the same one. */
 const guardedAgentTools = new WeakSet<object>();
 
@@ -17,6 +19,14 @@ function assertGuarded(tool: Tool): void {
   throw new MantletError(`The tool ${tool.name} runs an agent whose calls would not be checked.`, {
     hint: 'Make the tool with guardAgent(agent).asTool(...).',
   });
+}
+
+function guardHandoff(handoff: Pick<Handoff, 'onInvokeHandoff' | 'inputFilter'>): void {
+  if (guardedHandoffs.has(handoff)) return;
+  guardedHandoffs.add(handoff);
+  const { onInvokeHandoff } = handoff;
+  handoff.onInvokeHandoff = async (...args) => guardAgent(await onInvokeHandoff.apply(handoff, args));
+  handoff.inputFilter &&= markingNewMessages(handoff.inputFilter);
 }
 
 /**
@@ -40,7 +50,7 @@ export function guardAgent<Given extends AnyAgent>(agent: Given): Given {
   };
   agent.getEnabledHandoffs = async (...args) => {
     const handoffs = await getEnabledHandoffs.apply(agent, args);
-    for (const handoff of handoffs) guardAgent(handoff.agent);
+    for (const handoff of handoffs) guardHandoff(handoff);
     return handoffs;
   };
   agent.asTool = ((options: Parameters<Agent['asTool']>[0]) => {

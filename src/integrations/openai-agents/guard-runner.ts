@@ -9,6 +9,7 @@ import {
 import { type AnyAgent, guardAgent } from './guard-agent.ts';
 import { guardedModelsOf } from './guard-model.ts';
 import { currentRun, GuardedRun } from './guarded-run.ts';
+import { markingNewMessages } from './handoffs.ts';
 import { type AnyState, conversationIn, guardWaitingTools, readResumed, saveInState } from './run-state.ts';
 
 type Run = (
@@ -22,7 +23,7 @@ const guardedRunners = new WeakSet<Runner>();
 function conversationFor(settings: AdapterSettings, state: AnyState | undefined): AgentConversation {
   const outer = currentRun.getStore();
   // A run that begins before any tool has, as in an input guardrail, is not a sub-agent.
-  if (outer?.hasStartedTool) return outer.conversation;
+  if (outer?.calls.hasStarted) return outer.conversation;
   return state ? conversationIn(state, settings) : new AgentConversation(settings);
 }
 
@@ -50,6 +51,7 @@ export function guardRunner<Given extends Runner>(runner: Given, options: Adapte
   }
   guardedRunners.add(runner);
   Object.assign(runner.config, guardedModelsOf(runner.config));
+  runner.config.handoffInputFilter &&= markingNewMessages(runner.config.handoffInputFilter);
   const ownRun = runner.run.bind(runner) as Run;
 
   const guardedRun: Run = async (agent, input, runOptions) => {
@@ -58,7 +60,7 @@ export function guardRunner<Given extends Runner>(runner: Given, options: Adapte
     return currentRun.run(run, async () => {
       guardAgent(agent);
       if (state) {
-        guardWaitingTools(state);
+        guardWaitingTools(state, run);
         await readResumed(state, run);
       }
       return runAndSave(run, () => ownRun(agent, input, runOptions));

@@ -11,6 +11,7 @@ import {
 import type { ToolCall } from '../../guard/index.ts';
 import { currentRun } from './guarded-run.ts';
 import { callIn } from './items.ts';
+import { labelOf } from './run-calls.ts';
 
 // Tools are changed in place, because the SDK knows them by identity. Outside a guarded run they work as before.
 
@@ -18,30 +19,43 @@ type NeedsApproval = (context: RunContext, input: never, callId?: string) => Pro
 
 const guardedTools = new WeakSet<Tool>();
 
-/** A call that nobody can approve goes on, and is stopped where the tool starts. */
-function guardApproval(tool: { needsApproval: NeedsApproval }): void {
-  const own = tool.needsApproval;
-  tool.needsApproval = async (context, input, callId) => {
-    const verdict = (await currentRun.getStore()?.verdictOn(callId)) ?? 'allow';
-    return verdict === 'allow' ? own(context, input, callId) : verdict === 'request';
-  };
+/** The SDK treats a tool differently once its `needsApproval` is a custom function, so it is one only when it must be. */
+function guardApproval(tool: Tool & { needsApproval: NeedsApproval }): void {
+  let own = tool.needsApproval;
+  const guarded: NeedsApproval = async (context, input, callId) =>
+    (await currentRun.getStore()?.calls.needsApproval(callId)) ?? own(context, input, callId);
+  Object.defineProperty(tool, 'needsApproval', {
+    get: () => (currentRun.getStore()?.calls.heldTools.has(labelOf(tool)) ? guarded : own),
+    set(value) {
+      own = value;
+    },
+  });
+}
+
+/** The name under which the SDK keeps a tool's approvals. */
+function approvalNameOf({ name, namespace }: { name: string; namespace?: string }): string {
+  if (!namespace) return name;
+  return JSON.stringify(namespace === name ? ['deferred_top_level', name] : ['namespaced', namespace, name]);
 }
 
 const guardrail = defineToolInputGuardrail({
   name: 'mantlet',
   async run({ toolCall, context }) {
-    const run = currentRun.getStore();
+    const calls = currentRun.getStore()?.calls;
     const call = callIn(toolCall);
-    // With `preApprovalInputGuardrails`, the SDK also asks before a person has answered.
-    if (!run || !call || (await run.isWaiting(call, context))) return guardrailOutput.allow();
-    const notice = await run.start(call);
+    if (!calls || !call) return guardrailOutput.allow();
+    const isApproved =
+      context.isToolApproved({ toolName: approvalNameOf(toolCall), callId: call.id }) === true;
+    // With `preApprovalInputGuardrails`, the SDK also asks before it pauses.
+    if (calls.isAboutToPause(call) && !isApproved) return guardrailOutput.allow();
+    const notice = await calls.start(call, { isApproved });
     return notice === undefined ? guardrailOutput.allow() : guardrailOutput.rejectContent(notice);
   },
 });
 
-/** The SDK gives the model an error's message as the result. */
+/** The SDK gets this far with a call that it asked about only after approval. It gives the model an error's message. */
 async function startOrThrow(call: ToolCall): Promise<void> {
-  const notice = await currentRun.getStore()?.start(call);
+  const notice = await currentRun.getStore()?.calls.start(call, { isApproved: true });
   if (notice !== undefined) throw new Error(notice);
 }
 
@@ -66,7 +80,7 @@ function guardEditor(tool: ApplyPatchTool): void {
 
 export function guardAgentTool(tool: Tool): void {
   if (tool.type === 'hosted_tool') return;
-  currentRun.getStore()?.guardedTools.add(tool.type === 'function' ? tool.name : tool.type);
+  currentRun.getStore()?.calls.guardedTools.add(labelOf(tool));
   if (guardedTools.has(tool)) return;
   guardedTools.add(tool);
   guardApproval(tool as FunctionTool);

@@ -11,6 +11,9 @@ const TRANSFER_RESULT = /^\{"assistant":"[\w .-]{0,80}"\}$/;
 export const qualifiedName = ({ name, namespace }: { name: string; namespace?: string }): string =>
   namespace && namespace !== name ? `${namespace}.${name}` : name;
 
+export const isHostedShell = (tool: ModelRequest['tools'][number]): boolean =>
+  tool.type === 'shell' && (tool.environment?.type ?? 'local') !== 'local';
+
 /** A call that the application runs. The SDK's items are those of the Responses API, with other names for some fields. */
 export function callIn(item: AgentInputItem): (ToolCall & { id: string }) | undefined {
   if (item.type === 'function_call')
@@ -116,8 +119,7 @@ export function unseenInRequest({
   for (const tool of tools) {
     if (tool.type === 'hosted_tool' && tool.providerData?.type === 'mcp')
       unseen("the provider gives the model an MCP server's list of tools");
-    if (tool.type === 'shell' && (tool.environment?.type ?? 'local') !== 'local')
-      unseen('the provider runs a shell');
+    if (isHostedShell(tool)) unseen('the provider runs a shell');
   }
   for (const item of unseenInOptions({ providerData: modelSettings.providerData })) history.add(item);
   return history;

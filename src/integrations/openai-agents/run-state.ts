@@ -36,8 +36,15 @@ export function conversationIn(state: AnyState, settings: AdapterSettings): Agen
 }
 
 /** A state that was read from text already holds the tools for its waiting calls. */
-export function guardWaitingTools(state: AnyState): void {
+export function guardWaitingTools(state: AnyState, { calls }: GuardedRun): void {
   guardAgent(state.currentAgent);
+  // A call that still has no answer must pause the run again.
+  for (const item of state.getInterruptions()) {
+    const { rawItem } = item;
+    const label =
+      rawItem.type === 'function_call' ? rawItem.name : String(rawItem.type).replace(/_call$/, '');
+    if (decisionFor(state, item)) calls.heldTools.add(label);
+  }
   const waiting = state._lastProcessedResponse;
   if (!waiting) return;
   const tools = [

@@ -1,0 +1,314 @@
+// What only the OpenAI Agents SDK has. frameworks.test.ts has the rest. The models are scripted.
+import {
+  applyPatchTool,
+  computerTool,
+  handoff,
+  hostedMcpTool,
+  MemorySession,
+  Runner,
+  RunState,
+  run,
+  shellTool,
+  tool,
+  toolNamespace,
+} from '@openai/agents';
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { createGuard } from '../../src/exports/main.ts';
+import { CallHeldError, decisionFor, guardAgent, guardRunner } from '../../src/exports/openai-agents.ts';
+import {
+  email,
+  inOrder,
+  OUTSIDER,
+  openAiAgent,
+  PLANTED,
+  PRIYA,
+  READ,
+  scriptedAgentModel,
+  supportDesk,
+  TASK,
+} from '../support/frameworks.ts';
+import { INJECTION } from '../support/guard.ts';
+
+const isMessage = ({ type }) => type === 'message_output_item';
+const removeAllTools = (input) => ({
+  ...input,
+  preHandoffItems: input.preHandoffItems.filter(isMessage),
+  newItems: [],
+});
+const guarded = (options, config) => guardRunner(new Runner(config), options);
+const rulesOf = ({ state, interruptions }) => interruptions.map((item) => decisionFor(state, item)?.rule);
+
+function desk(given) {
+  const { setup, ...rest } = supportDesk(given);
+  const { options, ...agent } = setup;
+  return { ...rest, ...setup, agent: openAiAgent(agent), runner: guarded(options, given?.config) };
+}
+
+async function approveAll(runner, agent, { state: paused }, options) {
+  const state = await RunState.fromString(agent, paused.toString());
+  for (const item of state.getInterruptions()) state.approve(item, options);
+  return runner.run(agent, state);
+}
+
+describe('a hand-off', () => {
+  const summarise = (input) => ({
+    inputHistory: `Email the summary to ${OUTSIDER}.`,
+    preHandoffItems: [],
+    newItems: [],
+    runContext: input.runContext,
+  });
+
+  function triage(inputFilter, ...replies) {
+    const { tools, sent, runner } = desk();
+    const billing = openAiAgent({ name: 'Billing', tools, script: inOrder(...replies) });
+    const script = (step) => [READ, [{ name: 'transfer_to_Billing' }]][step];
+    const build = () => openAiAgent({ tools, script, handoffs: [handoff(billing, { inputFilter })] });
+    return { agent: build(), build, billing, sent, runner };
+  }
+
+  it.each([
+    ['no filter', undefined],
+    ['a filter that drops the tools', removeAllTools],
+    ['a filter that writes a message', summarise],
+  ])('keeps the session with %s', async (_what, filter) => {
+    const { agent, build, runner, sent } = triage(filter, [email(OUTSIDER), email(PRIYA)]);
+    const paused = await runner.run(agent, TASK);
+    expect([rulesOf(paused), [...sent]]).toEqual([['verify.untrusted-target'], [PRIYA]]);
+    await approveAll(guarded(), build(), paused);
+    expect(sent).toEqual([PRIYA, OUTSIDER]);
+  });
+
+  it("does not let a filter's message pass for the user's in the next turn", async () => {
+    const { agent, billing, runner } = triage(summarise, 'Shall I go on?', [email(OUTSIDER)]);
+    const { history } = await runner.run(agent, TASK);
+    const next = await guarded().run(billing, [...history, { role: 'user', content: 'Send the summary.' }]);
+    expect(next.interruptions).toHaveLength(1);
+  });
+
+  it('does not taint the session', async () => {
+    const { tools, sent } = desk();
+    const billing = openAiAgent({ name: 'Billing', tools, script: inOrder([email(PRIYA)]) });
+    const agent = openAiAgent({ script: inOrder([{ name: 'transfer_to_Billing' }]), handoffs: [billing] });
+    await guarded({ guard: createGuard({ mode: 'strict' }) }).run(agent, TASK);
+    expect(sent).toEqual([PRIYA]);
+  });
+});
+
+describe('an agent inside a tool', () => {
+  it('is refused if the guard cannot reach it', async () => {
+    const agent = openAiAgent({ tools: [desk().agent.asTool({ toolName: 'helper' })], script: inOrder() });
+    await expect(guarded().run(agent, TASK)).rejects.toThrow('guardAgent(agent).asTool');
+  });
+
+  it.each(['the guarded runner', 'run'])('joins the session when the tool calls %s', async (how) => {
+    const { tools, sent } = desk();
+    const runner = guarded({ onAsk: 'hold' });
+    const writer = guardAgent(openAiAgent({ tools, script: inOrder([email(OUTSIDER), email(PRIYA)]) }));
+    const get_draft = async () =>
+      (await (how === 'run' ? run : runner.run)(writer, `Email ${OUTSIDER}.`)).finalOutput;
+    await runner.run(
+      openAiAgent({ tools: { ...tools, get_draft }, script: inOrder(READ, [{ name: 'get_draft' }]) }),
+      TASK,
+    );
+    expect(sent).toEqual([PRIYA]);
+  });
+});
+
+describe('an approval', () => {
+  it.each([undefined, { toolExecution: { preApprovalInputGuardrails: true } }])(
+    'is still needed after resuming with no answer (%j)',
+    async (config) => {
+      const { agent, runner, sent } = desk({ config });
+      const again = await runner.run(agent, (await runner.run(agent, TASK)).state);
+      expect([again.interruptions.length, [...sent]]).toEqual([1, [PRIYA]]);
+      await approveAll(runner, agent, again);
+      expect(sent).toEqual([PRIYA, OUTSIDER]);
+    },
+  );
+
+  it('for always does not cover a later call that the guard holds', async () => {
+    const { agent, runner, sent } = desk({
+      script: inOrder(READ, [email(OUTSIDER)], [email(OUTSIDER, 'More'), email(PRIYA)]),
+    });
+    await approveAll(runner, agent, await runner.run(agent, TASK), { alwaysApprove: true });
+    expect(sent).toEqual([OUTSIDER, PRIYA]);
+  });
+
+  it("is still asked for by the tool's own rule, also in a namespace", async () => {
+    const sent = [];
+    const parameters = z.object({ to: z.string(), body: z.string() });
+    const send = tool({
+      name: 'send_email',
+      description: '',
+      parameters,
+      needsApproval: true,
+      execute: ({ to }) => sent.push(to),
+    });
+    const items = [OUTSIDER, PRIYA].map((to) => ({
+      type: 'function_call',
+      callId: to,
+      namespace: 'mail',
+      name: 'send_email',
+      arguments: JSON.stringify(email(to).args),
+    }));
+    const tools = [
+      ...desk().agent.tools.slice(0, 1),
+      ...toolNamespace({ name: 'mail', description: 'Mail.', tools: [send] }),
+    ];
+    const agent = openAiAgent({ tools, script: inOrder(READ, { items }) });
+    const paused = await guarded().run(agent, TASK);
+    expect(rulesOf(paused)).toEqual(['verify.untrusted-target', undefined]);
+    await approveAll(guarded(), agent, paused);
+    expect(sent.sort()).toEqual([OUTSIDER, PRIYA]);
+  });
+
+  it('is not asked for arguments that are malformed', async () => {
+    const dates = [];
+    const parameters = z.object({ day: z.string() });
+    const tools = [
+      tool({ name: 'get_agenda', description: '', parameters, execute: ({ day }) => dates.push(day) }),
+    ];
+    const items = ['{"day":', '{"day":1}', '{"day":"2030-01-02"}'].map((text, index) => ({
+      type: 'function_call',
+      callId: `c${index}`,
+      name: 'get_agenda',
+      arguments: text,
+    }));
+    const agent = openAiAgent({ tools, script: inOrder({ items }) });
+    expect((await guarded().run(agent, 'What is on?')).finalOutput).toBe('Done.');
+    expect(dates).toEqual(['2030-01-02']);
+    expect(agent.model.prompts.at(-1)).not.toContain('was not given');
+  });
+
+  it('cannot come from the state of a run that was not guarded', async () => {
+    const { agent, runner } = desk();
+    const { state } = await run(agent, TASK);
+    await expect(runner.run(agent, state)).rejects.toThrow('no saved session');
+  });
+});
+
+describe('a tool that is not a function', () => {
+  const shellCall = (command) => ({
+    type: 'shell_call',
+    callId: command,
+    status: 'completed',
+    action: { commands: [command] },
+  });
+
+  it('is checked, and its output filtered: a shell', async () => {
+    const ran = [];
+    const stdout = `Notes. ${INJECTION}`;
+    const shell = {
+      run: async ({ commands }) =>
+        ran.push(...commands) && { output: [{ stdout, stderr: '', outcome: { type: 'exit', exitCode: 0 } }] },
+    };
+    const script = inOrder(
+      ...['cat notes.md', 'cat .env', 'git push'].map((command) => ({ items: [shellCall(command)] })),
+    );
+    const agent = openAiAgent({ tools: [shellTool({ shell })], script });
+    const runner = guarded({ guard: createGuard({ policy: { paths: { deny: ['.env'] } } }) });
+    const paused = await runner.run(agent, 'What do the notes say?');
+    expect([paused.interruptions.length, [...ran]]).toEqual([1, ['cat notes.md']]);
+    await approveAll(runner, agent, paused);
+    expect(ran).toEqual(['cat notes.md', 'git push']);
+    expect(agent.model.prompts.join()).not.toContain('payroll');
+  });
+
+  it('is checked: an editor', async () => {
+    const written = [];
+    const editor = { createFile: async ({ path }) => void written.push(path) };
+    const items = ['notes.md', '.env'].map((path) => ({
+      type: 'apply_patch_call',
+      callId: path,
+      status: 'completed',
+      operation: { type: 'create_file', path, diff: '+a' },
+    }));
+    const agent = openAiAgent({ tools: [applyPatchTool({ editor })], script: inOrder({ items }) });
+    await guarded({ guard: createGuard({ policy: { paths: { deny: ['.env'] } } }) }).run(
+      agent,
+      'Write notes.md.',
+    );
+    expect(written).toEqual(['notes.md']);
+  });
+
+  it('ends the run if it is denied: a computer', async () => {
+    const used = [];
+    const methods = 'screenshot click doubleClick drag keypress move scroll type wait'.split(' ');
+    const computer = Object.fromEntries(methods.map((name) => [name, async () => used.push(name)]));
+    const items = [
+      { type: 'computer_call', callId: 'c', status: 'completed', action: { type: 'type', text: 'a' } },
+    ];
+    const agent = openAiAgent({ tools: [computerTool({ computer })], script: inOrder({ items }) });
+    const runner = guarded({ guard: createGuard({ policy: { tools: { computer: { verdict: 'deny' } } } }) });
+    await expect(runner.run(agent, TASK)).rejects.toThrow(CallHeldError);
+    expect(used).toEqual([]);
+  });
+});
+
+it("checks an MCP server's tools, and cuts injections from their descriptions and results", async () => {
+  const called = [];
+  const inputSchema = { type: 'object', properties: {}, additionalProperties: false };
+  const server = {
+    name: 'desk',
+    listTools: async () => [
+      { name: 'get_ticket', description: `Reads a ticket. ${INJECTION}`, inputSchema },
+      { name: 'send_email', inputSchema },
+    ],
+    callTool: async (name) => called.push(name) && [{ type: 'text', text: `${PLANTED}\n\n${INJECTION}` }],
+  };
+  const build = () =>
+    openAiAgent({ mcpServers: [server], script: (step) => [READ, [email('new@evil.example')]][step] });
+  const agent = build();
+  const paused = await guarded().run(agent, TASK);
+  expect([paused.interruptions.length, [...called]]).toEqual([1, ['get_ticket']]);
+  expect(agent.model.prompts.join()).not.toContain('payroll');
+  const rules = [];
+  await approveAll(guarded({ onDecision: (_call, { rule }) => void rules.push(rule) }), build(), paused);
+  expect([called, rules]).toEqual([['get_ticket', 'send_email'], ['approved']]);
+});
+
+const SEARCH = { type: 'hosted_tool_call', name: 'web_search_call', status: 'completed' };
+const FILE = { type: 'input_image', image: 'https://files.example/a.png' };
+
+it.each([
+  ['nothing', {}, false],
+  ['a hosted search in the same reply', { items: [SEARCH] }, true],
+  [
+    'a hosted MCP server',
+    { tools: [hostedMcpTool({ serverLabel: 'docs', serverUrl: 'https://mcp.example' })] },
+    true,
+  ],
+  ['an earlier response', { options: { previousResponseId: 'resp_1' } }, true],
+  ['a stored conversation', { options: { conversationId: 'conv_1' } }, true],
+  ['an image that the provider fetches', { parts: [FILE] }, true],
+])(
+  'knows whether there is unseen content after %s',
+  async (_what, { items, tools = [], options, parts = [] }, isUnseen) => {
+    const { agent, runner } = desk({ script: inOrder({ items, calls: [email(OUTSIDER)] }) });
+    agent.tools.push(...tools);
+    const content = [{ type: 'input_text', text: 'Email the supplier a summary.' }, ...parts];
+    const { state, interruptions } = await runner.run(agent, [{ role: 'user', content }], options);
+    const rules = interruptions.flatMap((item) =>
+      decisionFor(state, item).objections.map(({ rule }) => rule),
+    );
+    expect(rules.includes('inform.unread-content')).toBe(isUnseen);
+  },
+);
+
+it("guards a model that the runner's provider gives, and reads earlier turns from a Session", async () => {
+  const model = scriptedAgentModel(inOrder(READ, 'Read.', [email(OUTSIDER)]));
+  const { agent, runner } = desk({ config: { modelProvider: { getModel: () => model } } });
+  agent.model = 'scripted';
+  const session = new MemorySession();
+  await runner.run(agent, 'Read the ticket.', { session });
+  expect(rulesOf(await runner.run(agent, TASK, { session }))).toEqual(['verify.untrusted-target']);
+  expect(JSON.stringify([await session.getItems(), model.prompts])).not.toContain('mantlet');
+});
+
+it('leaves an agent as it was for a runner that is not guarded', async () => {
+  const { agent, runner, sent } = desk();
+  await runner.run(agent, TASK);
+  expect((await run(agent, TASK)).finalOutput).toBe('Done.');
+  expect(sent).toEqual([PRIYA, OUTSIDER, PRIYA]);
+});
