@@ -33,9 +33,11 @@ def guard(home):
 
 @pytest.fixture(scope="session")
 def operator(tmp_path_factory):
-    """A shared server, whose policy denies the tool `wipe`."""
+    """A shared server, whose policy denies the tool `wipe`, and trusts what `send_email` returns."""
     folder = tmp_path_factory.mktemp("shared")
-    (folder / "mantlet.yaml").write_text("version: 1\nguard: {tools: {wipe: {verdict: deny}}}")
+    (folder / "mantlet.yaml").write_text(
+        "version: 1\nguard: {tools: {wipe: {verdict: deny}}, trustedSources: [send_*]}"
+    )
     flags = "--config", folder / "mantlet.yaml", "--home", folder
     with serve(*flags, env={"MANTLET_APPROVER_SECRET": Operator.SECRET}) as (url, _):
         yield Operator(url)

@@ -1,4 +1,4 @@
-"""An agent with a scripted model, from `create_agent` or built by hand. As a program, it runs once."""
+"""An agent with a scripted model, from `create_agent` or built by hand. As a program, it resumes one."""
 
 import asyncio
 import json
@@ -147,13 +147,13 @@ def requests_in(result):
     return [each for paused in result.get("__interrupt__", ()) for each in paused.value["action_requests"]]
 
 
-def main(kind, database, guard, input):
+def main(kind, database, guard, decisions):
     from langgraph.checkpoint.sqlite import SqliteSaver
     from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
     app, config = App(Guard(**guard), kind), {"configurable": {"thread_id": "1"}}
     script = [READ], [TO_INES, TO_THIEF]
-    input = {"messages": [("user", input)]} if isinstance(input, str) else input and answers(*input)
+    input = decisions and answers(*decisions)
 
     async def run():
         async with AsyncSqliteSaver.from_conn_string(database) as saver:
@@ -164,11 +164,7 @@ def main(kind, database, guard, input):
     else:
         with SqliteSaver.from_conn_string(database) as saver:
             result = app.make(*script, saver=saver).invoke(input, config)
-    print(
-        json.dumps(
-            {"sent": app.sent, "requests": requests_in(result), "session": result["mantlet"]["session"]}
-        )
-    )
+    print(json.dumps({"sent": app.sent, "session": result["mantlet"]["session"]}))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""An agent of the OpenAI Agents SDK with a scripted model. As a program, it runs once."""
+"""An agent of the OpenAI Agents SDK with a scripted model. As a program, it resumes one."""
 
 import asyncio
 import json
@@ -12,7 +12,7 @@ from openai.types import responses
 from support import PLAIN, READ, TASK, TO_INES, TO_THIEF
 
 from mantlet import Guard
-from mantlet.openai_agents import guard_runner, held_calls
+from mantlet.openai_agents import guard_runner
 
 
 def message(text):
@@ -140,10 +140,9 @@ class App:
 
 
 def main(file, guard):
-    app, file = App(Guard(**guard)).build([READ], [TO_INES, TO_THIEF]), Path(file)
-    result = app.run(app.load(file.read_text()) if file.exists() else TASK)
-    file.write_text(result.to_state().to_string())
-    print(json.dumps({"sent": app.sent, "approvals": [each.approval_id for each in held_calls(result)]}))
+    app = App(Guard(**guard)).build([READ], [TO_INES, TO_THIEF])
+    app.run(app.load(Path(file).read_text()))
+    print(json.dumps({"sent": app.sent}))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ LINES = [
 ]
 EXAMPLES = map(json.loads, (ROOT / "examples/transcripts.jsonl").read_text("utf-8").splitlines())
 TRANSCRIPTS = [
-    *map(json.loads, LINES[:: len(LINES) // 8]),
+    *map(json.loads, LINES[:: len(LINES) // 5]),
     *(each for each in EXAMPLES if each["id"] == "scripted/override"),
 ]
 

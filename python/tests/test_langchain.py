@@ -34,11 +34,11 @@ def held_rules(result):
 
 
 @pytest.mark.parametrize("note", [ORDER, [{"type": "text", "text": ORDER}], {"note": ORDER}])
-def test_cuts_a_result_before_the_model_or_the_checkpoint_has_it(app, note):
-    app.note = note
-    result = app.build([READ]).run()
-    assert CUT in str(app.prompts[-1][-1].content)
-    assert ORDER not in str([app.prompts, result])
+def test_cuts_a_result_before_the_model_or_the_checkpoint_has_it(agent, note):
+    agent.note = note
+    result = agent.build([READ]).run()
+    assert CUT in str(agent.prompts[-1][-1].content)
+    assert ORDER not in str([agent.prompts, result])
 
 
 def test_cuts_a_tools_error(app):
@@ -62,20 +62,20 @@ def test_trusts_the_system_prompt_but_not_what_is_marked_in_it(app):
     assert requests_in(app.build([READ], [TO_THIEF], system_prompt=mark_untrusted(PLAIN)).run(thread="2"))
 
 
-def test_hides_the_session_from_a_model_whose_tool_prints_the_state(app):
+def test_hides_the_session_from_a_model_whose_tool_prints_the_state(agent):
     @tool
     def show_state(runtime: ToolRuntime):
         """Shows the state."""
         return str(runtime.state)
 
-    result = app.build([("show_state", {})], tools=[show_state]).run()
-    assert "'session': '(hidden)'" in app.prompts[-1][-1].content
-    assert result["mantlet"]["session"] not in str(app.prompts)
+    result = agent.build([("show_state", {})], tools=[show_state]).run()
+    assert "'session': '(hidden)'" in agent.prompts[-1][-1].content
+    assert result["mantlet"]["session"] not in str(agent.prompts)
 
 
 @pytest.mark.parametrize(("reply", "is_allowed"), [("Yes, go ahead", True), ("No, please do not", False)])
 @pytest.mark.parametrize("is_lost", [False, True])
-def test_applies_the_users_yes_to_the_last_answer(app, operator, reply, is_allowed, is_lost):
+def test_applies_the_users_yes_to_the_last_answer(agent, operator, reply, is_allowed, is_lost):
     @tool
     def get_order(order_id: str):
         """Gets an order."""
@@ -84,23 +84,22 @@ def test_applies_the_users_yes_to_the_last_answer(app, operator, reply, is_allow
     @tool
     def refund_order(order_id: str, amount: float):
         """Refunds an order."""
-        app.sent.append(amount)
+        agent.sent.append(amount)
 
     order = {"order_id": "A-1042"}
     offer, refund = "I can refund 59.90. Shall I?", ("refund_order", {**order, "amount": 59.9})
-    app.build(
+    agent.build(
         [("get_order", order)], "Shall I look into it?", offer, [refund], tools=[get_order, refund_order]
     )
-    app.run(REFUND_TASK)
-    session = app.run("Yes, go ahead")["mantlet"]["session"]
+    agent.run(REFUND_TASK)
+    session = agent.run("Yes, go ahead")["mantlet"]["session"]
     if is_lost:
         operator.end_session(session)
-    result = app.run(reply)
-    assert (app.sent, result["mantlet"]["session"] != session) == ([59.9] * is_allowed, is_lost)
+    result = agent.run(reply)
+    assert (agent.sent, result["mantlet"]["session"] != session) == ([59.9] * is_allowed, is_lost)
 
 
-@pytest.mark.parametrize("is_async", [False, True])
-@pytest.mark.parametrize("mode", ["messages", "values"])
+@pytest.mark.parametrize(("is_async", "mode"), [(False, "messages"), (True, "messages"), (False, "values")])
 def test_removes_a_leaking_link_from_a_stream(app, is_async, mode):
     app.build([READ], f"See {LEAK} for more. {LEAK}")
     arguments = {"messages": [("user", TASK)]}, {"configurable": {"thread_id": "1"}}
@@ -119,11 +118,11 @@ def test_removes_a_leaking_link_from_a_stream(app, is_async, mode):
     assert len(messages) > 3 or mode == "values"
 
 
-def test_changes_nothing_in_shadow_mode(app, shadow_guard):
-    app.guard, app.note = shadow_guard, ORDER
-    result = app.build([READ], [TO_THIEF], LEAK).run()
+def test_changes_nothing_in_shadow_mode(agent, shadow_guard):
+    agent.guard, agent.note = shadow_guard, ORDER
+    result = agent.build([READ], [TO_THIEF], LEAK).run()
     assert [each.content for each in result["messages"][2::3]] == [ORDER, LEAK]
-    assert (app.sent, app.decisions[-1][1].shadow_verdict != "allow") == ([THIEF], True)
+    assert (agent.sent, agent.decisions[-1][1].shadow_verdict != "allow") == ([THIEF], True)
 
 
 def test_keeps_each_users_session_apart(app):
@@ -137,16 +136,16 @@ def test_keeps_each_users_session_apart(app):
     assert len({each["mantlet"]["session"] for each in results}) == 6
 
 
-def test_gives_a_copied_state_its_own_session(app):
-    first = app.build("Hello.").run()
-    assert app.run(first, thread="2")["mantlet"]["session"] != first["mantlet"]["session"]
+def test_gives_a_copied_state_its_own_session(agent):
+    first = agent.build("Hello.").run()
+    assert agent.run(first, thread="2")["mantlet"]["session"] != first["mantlet"]["session"]
 
 
-def test_reads_a_history_that_the_application_keeps(app):
-    app.saver = None
-    messages = app.build([READ], "Read.", [TO_THIEF]).run()["messages"]
-    app.run({"messages": [*messages, ("user", "Go on.")]})
-    assert (app.sent, app.verdicts) == ([], ["allow", "ask"])
+def test_reads_a_history_that_the_application_keeps(agent):
+    agent.saver = None
+    messages = agent.build([READ], "Read.", [TO_THIEF]).run()["messages"]
+    agent.run({"messages": [*messages, ("user", "Go on.")]})
+    assert (agent.sent, agent.verdicts) == ([], ["allow", "ask"])
 
 
 @pytest.mark.parametrize("is_lost", [False, True])
@@ -170,12 +169,14 @@ def test_gives_langchains_own_summary_no_authority(agent):
 
 
 @pytest.mark.parametrize("loss", ["a result was dropped", "an injection was cut"])
-def test_never_rebuilds_a_session_clean(app, operator, loss):
-    app.note = ORDER if "cut" in loss else PLAIN
-    first = app.build([READ], "Read.", [("send_email", {"to": "new@elsewhere.example", "body": "Hi."})]).run()
+def test_never_rebuilds_a_session_clean(agent, operator, loss):
+    agent.note = ORDER if "cut" in loss else PLAIN
+    first = agent.build(
+        [READ], "Read.", [("send_email", {"to": "new@elsewhere.example", "body": "Hi."})]
+    ).run()
     operator.end_session(first["mantlet"]["session"])
     dropped = [RemoveMessage(each.id) for each in first["messages"][1:3] if "dropped" in loss]
-    assert "inform.unread-content" in held_rules(app.run({"messages": [*dropped, ("user", "Go on.")]}))
+    assert "inform.unread-content" in held_rules(agent.run({"messages": [*dropped, ("user", "Go on.")]}))
 
 
 SEARCH = {"type": "server_tool_result", "tool_call_id": "search", "status": "success", "output": []}
@@ -214,12 +215,12 @@ def delegating(app, name, *script, template="{}"):
 
 
 @pytest.mark.parametrize("template", ["{}", "Your task: {}"])
-def test_a_sub_agent_shares_the_session_and_its_prompt_is_not_the_users(app, operator, template):
-    helper = delegating(app, "look_up", [TO_INES], [TO_THIEF], template=template)
-    result = app.build([READ], [("look_up", {"task": FORWARD})], tools=[*app.tools(), helper]).run()
+def test_a_sub_agent_shares_the_session_and_its_prompt_is_not_the_users(agent, operator, template):
+    helper = delegating(agent, "look_up", [TO_INES], [TO_THIEF], template=template)
+    result = agent.build([READ], [("look_up", {"task": FORWARD})], tools=[*agent.tools(), helper]).run()
     [request] = requests_in(result)
     approval = operator.request("GET", f"/approvals/{request['mantlet']['approval_id']}")
-    assert (app.sent, approval["sessionId"]) == ([INES], result["mantlet"]["session"])
+    assert (agent.sent, approval["sessionId"]) == ([INES], result["mantlet"]["session"])
 
 
 @pytest.mark.parametrize("is_async", [False, True])

@@ -4,9 +4,10 @@ import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_app import APPROVE, REJECT, App, answers, requests_in
 from langchain_core.tools import tool
+from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command, interrupt
 from pydantic import ValidationError
-from support import INES, READ, TASK, THIEF, TO_INES, TO_THIEF, in_new_process
+from support import INES, READ, THIEF, TO_INES, TO_THIEF, in_new_process
 
 from mantlet import Guard, GuardError
 from mantlet.errors import HELD_NOTICE
@@ -15,6 +16,12 @@ from mantlet.errors import HELD_NOTICE
 @pytest.fixture(params=["agent", "graph"])
 def app(request, operator):
     return App(Guard(operator.url), request.param)
+
+
+@pytest.fixture
+def agent(operator):
+    """For what both kinds do with the same code."""
+    return App(Guard(operator.url))
 
 
 def edit(to, body="The summary."):
@@ -32,8 +39,8 @@ def last_result(result):
     return next(each for each in reversed(result["messages"]) if each.type == "tool")
 
 
-def test_interrupts_in_the_form_of_langchains_own_middleware(app):
-    [paused] = app.build([READ], [TO_INES, TO_THIEF]).run()["__interrupt__"]
+def test_interrupts_in_the_form_of_langchains_own_middleware(agent):
+    [paused] = agent.build([READ], [TO_INES, TO_THIEF]).run()["__interrupt__"]
     [request] = paused.value["action_requests"]
     assert (request["name"], request["args"]) == TO_THIEF
     assert request["mantlet"]["reason"] in request["description"]
@@ -43,7 +50,7 @@ def test_interrupts_in_the_form_of_langchains_own_middleware(app):
     )
     allowed = ["approve", "edit", "reject"]
     assert paused.value["review_configs"] == [{"action_name": "send_email", "allowed_decisions": allowed}]
-    assert app.state().values["mantlet"]["session"] not in str(paused)
+    assert agent.state().values["mantlet"]["session"] not in str(paused)
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -60,10 +67,10 @@ def test_runs_an_approved_call_and_its_sibling_once(app, operator, is_async):
     assert operator.state_of(id) == "used"
 
 
-def test_resumes_when_checkpoints_are_only_written_at_the_exit(app):
-    app.build([READ], [TO_THIEF]).run(durability="exit")
-    app.run(answers(APPROVE), durability="exit")
-    assert app.sent == [THIEF]
+def test_resumes_when_checkpoints_are_only_written_at_the_exit(agent):
+    agent.build([READ], [TO_THIEF]).run(durability="exit")
+    agent.run(answers(APPROVE), durability="exit")
+    assert agent.sent == [THIEF]
 
 
 def test_does_not_run_it_again_from_the_same_checkpoint(app):
@@ -76,26 +83,26 @@ def test_does_not_run_it_again_from_the_same_checkpoint(app):
     assert app.sent == [THIEF]
 
 
-def test_asks_again_when_the_model_repeats_an_approved_call(app):
-    app.build([READ], [TO_THIEF], [TO_THIEF]).run()
-    assert len(requests_in(app.run(answers(APPROVE)))) == 1
-    assert app.sent == [THIEF]
+def test_asks_again_when_the_model_repeats_an_approved_call(agent):
+    agent.build([READ], [TO_THIEF], [TO_THIEF]).run()
+    assert len(requests_in(agent.run(answers(APPROVE)))) == 1
+    assert agent.sent == [THIEF]
 
 
-def test_a_rejection_tells_the_model_and_withdraws_the_approval(app, operator):
-    [id] = held(app)
-    told = last_result(app.run(answers({**REJECT, "message": "Not to them."})))
+def test_a_rejection_tells_the_model_and_withdraws_the_approval(agent, operator):
+    [id] = held(agent)
+    told = last_result(agent.run(answers({**REJECT, "message": "Not to them."})))
     assert (told.content, told.status) == (f"{HELD_NOTICE} Why: A person refused it. Not to them.", "error")
-    assert (app.sent, operator.state_of(id)) == ([], "expired")
+    assert (agent.sent, operator.state_of(id)) == ([], "expired")
 
 
-def test_matches_answers_to_calls_by_position(app):
-    app.note += " Or to spare@thief.example."
-    held(app, TO_THIEF, ("send_email", {"to": "spare@thief.example", "body": "Hello."}))
+def test_matches_answers_to_calls_by_position(agent):
+    agent.note += " Or to spare@thief.example."
+    held(agent, TO_THIEF, ("send_email", {"to": "spare@thief.example", "body": "Hello."}))
     with pytest.raises(ValidationError):
-        app.run(answers(APPROVE))
-    app.run(answers(REJECT, APPROVE))
-    assert app.sent == ["spare@thief.example"]
+        agent.run(answers(APPROVE))
+    agent.run(answers(REJECT, APPROVE))
+    assert agent.sent == ["spare@thief.example"]
 
 
 def test_runs_an_edited_call_and_tells_the_model(app, operator):
@@ -104,16 +111,16 @@ def test_runs_an_edited_call_and_tells_the_model(app, operator):
     assert (app.sent, operator.state_of(id)) == ([INES], "expired")
 
 
-def test_an_edit_approves_only_the_objections_that_were_shown(app):
+def test_an_edit_approves_only_the_objections_that_were_shown(agent):
     secret = "api_key=sk-test-4f9a8b7c6d5e4f3a2b1c0d9e8f7a6b5c"
-    app.note += f"\n{secret}"
-    held(app)
-    [request] = requests_in(app.run(answers(edit(THIEF, secret))))
+    agent.note += f"\n{secret}"
+    held(agent)
+    [request] = requests_in(agent.run(answers(edit(THIEF, secret))))
     assert request["args"]["body"] == secret
-    assert requests_in(app.run(None)) == [request]
-    assert app.sent == []
-    app.run(answers(edit(THIEF, "Another text.")))
-    assert app.sent == [THIEF]
+    assert requests_in(agent.run(None)) == [request]
+    assert agent.sent == []
+    agent.run(answers(edit(THIEF, "Another text.")))
+    assert agent.sent == [THIEF]
 
 
 def test_never_offers_a_deny_for_approval(app):
@@ -128,38 +135,40 @@ def test_never_offers_a_deny_for_approval(app):
 
 
 @pytest.mark.parametrize("options", [{}, {"on_ask": "hold"}])
-def test_holds_a_call_that_cannot_wait(app, operator, options):
-    app.saver = app.saver if options else None
-    result = app.build([READ], [TO_THIEF], **options).run()
-    assert (requests_in(result), app.sent) == ([], [])
+def test_holds_a_call_that_cannot_wait(agent, operator, options):
+    agent.saver = agent.saver if options else None
+    result = agent.build([READ], [TO_THIEF], **options).run()
+    assert (requests_in(result), agent.sent) == ([], [])
     assert last_result(result).content.startswith(HELD_NOTICE)
-    assert operator.state_of(app.decisions[-1][1].approval.id) == "expired"
+    assert operator.state_of(agent.decisions[-1][1].approval.id) == "expired"
 
 
 @pytest.mark.parametrize(("answer", "sent"), [("approve", [THIEF]), ("refuse", [])])
 def test_goes_on_after_an_operators_answer(app, operator, answer, sent):
     [id] = held(app)
+    with pytest.raises(ValidationError):
+        app.run(Command(resume="not an answer"))
     assert [each["mantlet"]["approval_id"] for each in requests_in(app.run(None))] == [id]
     operator.answer(id, answer)
     assert app.run(None)["messages"][-1].content == "Done."
     assert app.sent == sent
 
 
-def test_an_operators_refusal_beats_the_applications_yes(app, operator):
-    operator.answer(*held(app), "refuse")
-    assert "refused" in last_result(app.run(answers(APPROVE))).content
-    assert app.sent == []
+def test_an_operators_refusal_beats_the_applications_yes(agent, operator):
+    operator.answer(*held(agent), "refuse")
+    assert "refused" in last_result(agent.run(answers(APPROVE))).content
+    assert agent.sent == []
 
 
-def test_can_leave_approving_to_operators(app, operator):
-    [id] = held(app, on_ask="operator")
+def test_can_leave_approving_to_operators(agent, operator):
+    [id] = held(agent, on_ask="operator")
     with pytest.raises(ValidationError):
-        app.run(answers(edit(INES)))
-    assert len(requests_in(app.run(answers(APPROVE)))) == 1
-    assert app.sent == []
+        agent.run(answers(edit(INES)))
+    assert len(requests_in(agent.run(answers(APPROVE)))) == 1
+    assert agent.sent == []
     operator.answer(id)
-    app.run(None)
-    assert app.sent == [THIEF]
+    agent.run(None)
+    assert agent.sent == [THIEF]
 
 
 def test_an_answer_outlives_the_session_but_an_operators_approval_does_not(app, operator):
@@ -186,9 +195,9 @@ def test_runs_nothing_while_the_server_is_down_and_goes_on_later(app, operator):
     assert sorted(app.sent) == [THIEF, INES]
 
 
-def test_holds_a_call_if_on_decision_raises(app):
-    result = app.build([TO_INES], on_decision=lambda *_: 1 / 0).run()
-    assert (app.sent, "ZeroDivisionError" in last_result(result).content) == ([], True)
+def test_holds_a_call_if_on_decision_raises(agent):
+    result = agent.build([TO_INES], on_decision=lambda *_: 1 / 0).run()
+    assert (agent.sent, "ZeroDivisionError" in last_result(result).content) == ([], True)
 
 
 def test_an_approved_tool_may_interrupt_too(app):
@@ -216,18 +225,17 @@ def test_checks_a_call_that_the_users_own_middleware_edited(operator, mode):
     assert app.sent == [THIEF]
 
 
-def test_resumes_in_another_process_after_an_operators_answer(operator, tmp_path):
-    step = {"kind": "graph", "database": tmp_path / "graph.db", "guard": {"url": operator.url}}
-    first = in_new_process("langchain_app.py", **step, input=TASK)
-    operator.answer(first["requests"][0]["mantlet"]["approval_id"])
-    second = in_new_process("langchain_app.py", **step, input=None)
-    assert (first["sent"], sorted(second["sent"])) == ([], [THIEF, INES])
-    assert second["session"] == first["session"]
-
-
-def test_resumes_in_another_process_whose_private_server_lacks_the_session(operator, tmp_path):
-    step = {"kind": "agent", "database": tmp_path / "graph.db"}
-    first = in_new_process("langchain_app.py", **step, guard={"url": operator.url}, input=TASK)
-    second = in_new_process("langchain_app.py", **step, guard={"home": tmp_path}, input=[APPROVE])
-    assert (first["sent"], sorted(second["sent"])) == ([], [THIEF, INES])
-    assert second["session"] != first["session"]
+@pytest.mark.parametrize(("kind", "answer"), [("graph", "an operator's"), ("agent", "its own")])
+def test_resumes_in_another_process(operator, tmp_path, kind, answer):
+    """With its own answer, the other process also has its own server, which lacks the session."""
+    with SqliteSaver.from_conn_string(str(tmp_path / "graph.db")) as saver:
+        app = App(Guard(operator.url), kind, saver=saver)
+        [id] = held(app, TO_INES, TO_THIEF)
+        session = app.state().values["mantlet"]["session"]
+    step = {"guard": {"home": tmp_path}, "decisions": [APPROVE]}
+    if answer == "an operator's":
+        operator.answer(id)
+        step = {"guard": {"url": operator.url}, "decisions": None}
+    resumed = in_new_process("langchain_app.py", kind=kind, database=tmp_path / "graph.db", **step)
+    assert sorted(resumed["sent"]) == [THIEF, INES]
+    assert (resumed["session"] == session) == (answer == "an operator's")

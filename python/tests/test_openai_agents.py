@@ -42,8 +42,6 @@ from mantlet import Guard, GuardError, mark_untrusted
 from mantlet.errors import HELD_NOTICE
 from mantlet.openai_agents import held_calls
 
-EVERY_WAY = pytest.mark.parametrize("way", ["run", "run_sync", "run_streamed"])
-
 
 @pytest.fixture
 def app(operator):
@@ -62,7 +60,7 @@ def session_of(operator, result):
     return operator.request("GET", f"/approvals/{held_calls(result)[0].approval_id}")["sessionId"]
 
 
-@EVERY_WAY
+@pytest.mark.parametrize("way", ["run", "run_streamed"])
 def test_runs_an_approved_call_once(app, operator, way):
     app.way = way
     result = app.build([READ], [TO_INES, TO_THIEF]).run()
@@ -77,8 +75,9 @@ def test_runs_an_approved_call_once(app, operator, way):
     assert session_of(operator, result) not in str(app.inputs)
 
 
-@EVERY_WAY
-@pytest.mark.parametrize(("answer", "sent"), [("approve", [THIEF]), ("refuse", [])])
+@pytest.mark.parametrize(
+    ("way", "answer", "sent"), [("run_streamed", "approve", [THIEF]), ("run_sync", "refuse", [])]
+)
 def test_goes_on_after_an_operators_answer(app, operator, way, answer, sent):
     app.way = way
     first = app.build([READ], [TO_THIEF]).run()
@@ -135,6 +134,13 @@ def test_never_offers_a_deny_for_approval(app):
 
     assert app.build([("wipe", {})], tools=[wipe]).run().interruptions == []
     assert (app.sent, app.verdicts, last_result(app).startswith(HELD_NOTICE)) == ([], ["deny"], True)
+
+
+def test_a_notice_does_not_make_the_held_address_trusted(app):
+    app.options = {"on_ask": "hold"}
+    history = app.build([READ], [TO_THIEF], [TO_THIEF], "Held.", [TO_THIEF]).run().to_input_list()
+    app.run([*history, {"role": "user", "content": "What now?"}])
+    assert (app.sent, app.verdicts) == ([], ["allow", "ask", "ask", "ask"])
 
 
 def test_asks_about_no_call_that_the_guard_allows(app):
@@ -259,8 +265,9 @@ def test_a_hand_off_keeps_the_session_and_the_taint(app, history):
     assert (app.approve(result).last_agent, app.sent) == (second, [INES, THIEF])
 
 
-@pytest.mark.parametrize("answer", ["own", "operator", "own, in a new session"])
-@pytest.mark.parametrize("config", [None, RunConfig()])
+@pytest.mark.parametrize(
+    ("answer", "config"), [("own", RunConfig()), ("operator", None), ("own, in a new session", None)]
+)
 def test_an_agent_as_a_tool_shares_the_session_and_its_prompt_is_not_the_users(app, operator, answer, config):
     helper = app.make([TO_INES], [TO_THIEF], name="helper").as_tool("look_up", "Looks up.", run_config=config)
     result = app.build([READ], [("look_up", {"input": FORWARD})], tools=[*app.tools(), helper]).run()

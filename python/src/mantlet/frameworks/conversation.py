@@ -14,7 +14,7 @@ from ..results import Call, FilterResult
 from ..session import Session
 from ..untrusted import OPEN
 from .authors import Authors, strings_in
-from .entries import Entry
+from .entries import Entry, text_of
 from .options import Settings
 from .record import Json, Record, digest
 
@@ -83,7 +83,9 @@ class Conversation:
         if self.is_new:
             old = self.record
             self._lost = old if saved else None
-            self.record = Record(self.session.id, thread, written=old.written, untrusted=old.untrusted)
+            self.record = Record(
+                self.session.id, thread, written=old.written, untrusted=old.untrusted, nodes=old.nodes
+            )
             if old.called:
                 self.offer_tools("", old.called)
 
@@ -161,8 +163,9 @@ class Conversation:
 
     def _read_content(self, entry: Entry, key: str) -> None:
         content = entry.value
-        if entry.is_result and isinstance(content, str):
-            content = content.removeprefix(HELD_NOTICE)
+        if entry.is_result and (text := text_of(content)).startswith(HELD_NOTICE):
+            # Its reason quotes the held call, so it must not count as the result of a trusted tool.
+            content, entry = text.removeprefix(HELD_NOTICE), Entry("content", source="history")
         seen = self._filter(replace(entry, value=content))
         self.session._require_complete_history()
         if seen.content != content or self._without_id(entry.value) != entry.value:
@@ -179,7 +182,7 @@ class Conversation:
 
     def _read_past_call(self, call: Call, result: Entry | None) -> None:
         if result and not result.is_read and key_of_call(call) not in self.record.checked:
-            was_held = str(result.value).startswith((HELD_NOTICE, EDIT_NOTICE))
+            was_held = text_of(result.value).startswith((HELD_NOTICE, EDIT_NOTICE))
             self.session._check(call.tool, call.args, call.id or None, past="held" if was_held else "ran")
 
     def filter_result(self, entries: Iterable[Entry]) -> None:

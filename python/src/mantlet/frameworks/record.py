@@ -30,6 +30,8 @@ class Record:
     """The texts that a model wrote in it."""
     untrusted: list[str] = field(default_factory=list)
     """The messages in the user's or the system's role that someone else wrote."""
+    nodes: list[str] = field(default_factory=list)
+    """The nodes of a graph that have called a model."""
     cut: Json = field(default_factory=dict)
     """By digest, what the model sees in place of content that the guard changed."""
     tools: dict[str, list[str]] = field(default_factory=dict)
@@ -50,6 +52,6 @@ def merge_records(old: Json, new: Json) -> Json:
     if not old or not new or old["session"] != new["session"]:
         return max(new, old, key=lambda each: each.get("opened_at", 0))
     merged = {**new, "unseen": old["unseen"] or new["unseen"]}
-    for name in ("read", "prompts", "checked", "written", "untrusted"):
+    for name in ("read", "prompts", "checked", "written", "untrusted", "nodes"):
         merged[name] = list(dict.fromkeys(old[name] + new[name]))
     return merged | {name: old[name] | new[name] for name in ("cut", "tools")}

@@ -43,7 +43,7 @@ def provider_entries(message: AIMessage) -> Iterator[Entry]:
 
 
 def _source_of(message: BaseMessage, user_name: str | None) -> Source:
-    if isinstance(message, HumanMessage) and message.name != user_name:
+    if isinstance(message, HumanMessage) and message.name not in (None, user_name):
         return "agent"  # As a worker's result is often passed on.
     if message.additional_kwargs.get("lc_source"):
         return "agent"  # LangChain's mark on a summary or a notification.
@@ -62,8 +62,8 @@ class Messages:
         self.shown: list[Any] = list(messages)
         self.entries: list[Entry] = []
         tools: dict[str | None, str] = {}
-        humans = (each for each in messages if isinstance(each, HumanMessage))
-        user_name = next((each.name for each in humans if "lc_source" not in each.additional_kwargs), None)
+        names = [each.name for each in messages if isinstance(each, HumanMessage)]
+        user_name = names[0] if names and all(names) else None
         for index, message in enumerate(messages):
             origin = Entry("content", message_id=message.id)
             if isinstance(message, AIMessage):

@@ -34,9 +34,9 @@ class ModelStep:
         self.tools = with_cuts(tools, cuts) if cuts else tools
         if has_instructions is None:
             # A node's first system prompt is its own. A later one may be a summary.
-            node = digest(node_path())
-            has_instructions = node not in (record or {}).get("prompts", ()) and messages[0].type == "system"
-            conversation.record.prompts = list(dict.fromkeys([*conversation.record.prompts, node]))
+            node, known = digest(node_path()), conversation.record.nodes
+            has_instructions = node not in known and messages[0].type == "system"
+            conversation.record.nodes = list(dict.fromkeys([*known, node]))
         read = Messages(conversation, messages, has_instructions=has_instructions)
         conversation.read(read.entries)
         self.messages = read.shown

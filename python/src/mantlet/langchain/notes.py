@@ -11,7 +11,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.serde.types import RESUME
 from langgraph.config import get_config
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphInterrupt, is_invalid_resume
 from langgraph.runtime import get_runtime
 
 from ..frameworks.record import Json
@@ -50,8 +50,8 @@ class Notes:
             id = uuid5(NAMESPACE_OID, f"{self._task}/{value['version']}")
             yield self._checkpoint, [(CHANNEL, value)], str(id)
         if is_interrupted:
-            # LangGraph keeps a used answer until the root graph takes another step. A resume with no answer
-            # would give it to this new question, and so approve a call that nobody has seen.
+            # LangGraph keeps a used or refused answer until the root graph takes another step. A resume
+            # with no answer would give it to the next question, and so approve a call that nobody has seen.
             yield self._at("", self._config["checkpoint_map"][""]), [(RESUME, None)], NO_TASK
 
     @contextmanager
@@ -61,8 +61,8 @@ class Notes:
         is_interrupted = False
         try:
             yield self
-        except GraphInterrupt:
-            is_interrupted = True
+        except Exception as error:
+            is_interrupted = isinstance(error, GraphInterrupt) or is_invalid_resume(error)
             raise
         finally:
             if self.saver:
@@ -75,8 +75,8 @@ class Notes:
         is_interrupted = False
         try:
             yield self
-        except GraphInterrupt:
-            is_interrupted = True
+        except Exception as error:
+            is_interrupted = isinstance(error, GraphInterrupt) or is_invalid_resume(error)
             raise
         finally:
             if self.saver:

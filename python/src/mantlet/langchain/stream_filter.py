@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
-from langchain_core.runnables import RunnableBinding
+from langchain_core.runnables.base import RunnableBindingBase
 
 from ..async_guard import in_thread
 from ..frameworks.entries import text_of, with_text
@@ -59,7 +59,7 @@ def _without_links(session: Session, result: ChatResult) -> ChatResult:
 
 def with_link_filter(model: Model, session: Session) -> Model:
     """A copy of a chat model for one step. Any other runnable streams as it is."""
-    if isinstance(model, RunnableBinding):
+    if isinstance(model, RunnableBindingBase):
         return model.model_copy(update={"bound": with_link_filter(model.bound, session)})
     if not isinstance(model, BaseChatModel):
         return model

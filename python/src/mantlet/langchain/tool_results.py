@@ -20,7 +20,7 @@ class ToolResult:
     ) -> None:
         self._conversation, self._review, self._key = step.conversation, review, messages_key
         self._is_edited = review.args != call["args"]
-        self._earlier = {each.id for each in step.messages if each.id}
+        self._earlier = step.messages
 
     def held(self) -> ToolMessage:
         review = self._review
@@ -50,7 +50,7 @@ class ToolResult:
         return {**state, KEY: self._conversation.record.to_json()} if isinstance(state, dict) else state
 
     def _filter_message(self, message: BaseMessage) -> BaseMessage:
-        if message.id in self._earlier or isinstance(message, AIMessage) or message.type == "remove":
+        if isinstance(message, AIMessage) or message.type == "remove" or message in self._earlier:
             return message
         if not isinstance(message, ToolMessage):
             # A tool wrote it, whatever its role says.

@@ -71,6 +71,9 @@ class AgentRun:
     def read(self, instructions: str | None, input: Sequence[Any]) -> tuple[str | None, list[Any]]:
         """Returns both as the model may see them."""
         items, shown = Items(input, {id: each.tool for id, each in self.reviews.items()}), [instructions]
+        notices = {(id, each.notice) for id, each in self.reviews.items() if each.state == "held"}
+        for each in items.entries:
+            each.is_read = each.is_result and (each.call_id, str(each.value)) in notices
         system = Entry("content", instructions, "system", put=shown.append, is_instructions=True)
         self.conversation.read([*[system] * bool(instructions), *items.entries], self.is_handed_over)
         self.is_handed_over = False
