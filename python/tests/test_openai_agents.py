@@ -219,6 +219,16 @@ def test_reads_the_history_of_the_sdks_session(app, reply, sent):
     assert app.sent == sent
 
 
+@pytest.mark.parametrize(("calls", "sent"), [([], [THIEF]), ([[READ]], [])])
+def test_distrusts_an_earlier_answer_whose_results_were_dropped(app, calls, sent):
+    history = (
+        app.build(*calls, f"Our contact is {THIEF}.", [TO_THIEF]).run(f"Who is {len(calls)}?").to_input_list()
+    )
+    messages = [each for each in history if "role" in each]
+    app.run([*messages, {"role": "user", "content": "Email our contact."}])
+    assert app.sent == sent
+
+
 def test_removes_a_leaking_link_from_a_stream(app):
     app.way, shown = "run_streamed", "![chart](#link-removed-by-mantlet)"
     result = app.build([READ], f"See {LEAK} for more. {LEAK}").run()

@@ -15,6 +15,7 @@ from ..session import Session
 from ..untrusted import OPEN
 from .authors import Authors, strings_in
 from .entries import Entry, text_of
+from .known_answers import is_known_answer, remember_answer
 from .options import Settings
 from .record import Json, Record, digest
 
@@ -175,7 +176,7 @@ class Conversation:
 
     def _read_answer(self, entry: Entry, key: str, has_result: bool) -> None:
         """If the results of its turn were dropped, an answer is all that is left of them."""
-        if not has_result and digest(entry.value) not in self.record.written:
+        if not has_result and not is_known_answer(self.record, entry.value):
             self._read_content(replace(entry, source="history"), key)
         if self.is_new and not self.caller:
             self.session.record_answer(entry.value)
@@ -242,7 +243,9 @@ class Conversation:
         is_answer = not self.record.is_working and not self.caller
         shown = self.session.check_output(text, is_part=not is_answer).content
         _add(self.record.written, digest(shown))
-        if self.record.is_working:
+        if is_answer:
+            remember_answer(self.record, shown)
+        elif self.record.is_working:
             with suppress(GuardError):  # Only a judge reads it.
                 self.session.record_reasoning(text)
         return shown
