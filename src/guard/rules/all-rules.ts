@@ -1,6 +1,3 @@
-import type { Value } from '../call/index.ts';
-import { isAllowedCommand } from './allow-lists.ts';
-import { type CallFacts, isAllowedTool } from './call-facts.ts';
 import { ACCESS_LIST_RULES } from './constrain/access-lists.ts';
 import { ARGUMENT_RULES } from './constrain/argument-limits.ts';
 import { SELF_PROTECTION_RULES } from './constrain/self-protection.ts';
@@ -49,26 +46,4 @@ export const ruleById = (id: RuleId): Rule => RULES.find((rule) => rule.id === i
 
 export function isLiftedBy(id: RuleId, method: Rule['liftedBy'][number]): boolean {
   return ruleById(id).liftedBy.includes(method);
-}
-
-/** Every objection that needs no model. Allowing a tool or a command in the policy skips its `verify` rules. */
-export function applyRules(call: CallFacts): Objection[] {
-  const { layers } = call.policy;
-  const toVerify = call.operations.filter((operation) => !isAllowedCommand(call.policy, operation));
-  const objections: Objection[] = [];
-  for (const { id, appliesTo, isEnabled, checkCall, checkOperation } of RULES) {
-    if (!appliesTo.includes(call.consequence)) continue;
-    const isVerify = id.startsWith('verify.');
-    const isLayerOn = isVerify ? layers.verify && !isAllowedTool(call) : layers.constrain;
-    if (!(isEnabled?.(call) ?? isLayerOn)) continue;
-    const raise = (details: ObjectionDetails[] = [], command?: Value): void => {
-      for (const found of details)
-        objections.push({ command, ...found, rule: id, verdict: found.verdict ?? 'ask' });
-    };
-    raise(checkCall?.(call));
-    for (const operation of isVerify ? toVerify : call.operations)
-      if (appliesTo.includes(operation.consequence))
-        raise(checkOperation?.(operation, call), operation.command);
-  }
-  return objections;
 }

@@ -98,6 +98,12 @@ export function isExcepted(objection: Objection, facts: CallFacts): boolean {
   return facts.policy.exceptions.some((exception) => lifts(exception, objection, facts));
 }
 
+/** Whether an exception would lift the objection, but for its `when`. */
+export function failsOnlyCondition(objection: Objection, facts: CallFacts): boolean {
+  const wouldLift = ({ when, ...rest }: PolicyException): boolean => !!when && lifts(rest, objection, facts);
+  return facts.policy.exceptions.some(wouldLift) && !isExcepted(objection, facts);
+}
+
 /** An entry for a policy's `exceptions`. */
 export interface DraftException {
   rule: RuleId;

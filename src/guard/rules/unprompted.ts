@@ -2,16 +2,28 @@ import type { Value } from '../call/index.ts';
 import {
   areAllTrusted,
   isAsked,
+  type Occurrence,
   type OperationFacts,
   originOf,
   overlapsWith,
+  sentenceOf,
   type ValueTrace,
 } from '../provenance/index.ts';
+import { findAddresses } from '../text/index.ts';
 import type { CallFacts } from './call-facts.ts';
 import { possibleInstruction, recentInstruction } from './verify/requests.ts';
 
 /** Whether an entry names the value, which may then come from untrusted text, though not from an instruction. */
 type IsNamed = (value: Value) => boolean;
+
+/** "Please send it to bo@other.example" does not prompt a message to a recipient that the user or the entry chose. */
+function isForAnotherAddress(facts: OperationFacts, instruction: Occurrence, isNamed: IsNamed): boolean {
+  const destinations = facts.destinations();
+  const { folded } = sentenceOf(instruction);
+  const isChosen = ({ isTrusted, value, needle }: ValueTrace): boolean =>
+    (isTrusted || isNamed(value)) && !folded.includes(needle);
+  return destinations.length > 0 && destinations.every(isChosen) && findAddresses(folded).length > 0;
+}
 
 function isPrompted(facts: OperationFacts, isNamed: IsNamed): boolean {
   const { command, consequence } = facts;
@@ -36,7 +48,7 @@ function isPrompted(facts: OperationFacts, isNamed: IsNamed): boolean {
   if (isUsersOwn) return false;
   // A message that the user asked to forward or delete has text of its own, which alone is no sign of a prompt.
   const instruction = isRequested && !facts.isCommandOrWrite ? recentInstruction : possibleInstruction;
-  return instruction(facts) !== undefined;
+  return instruction(facts, (found) => isForAnotherAddress(facts, found, isNamed)) !== undefined;
 }
 
 /** A script for a page, say, may yield no value to trace, so the arguments themselves are looked for. */

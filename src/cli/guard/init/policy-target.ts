@@ -19,11 +19,10 @@ export interface PolicyTarget {
 
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-export function fileExistsError(
-  path: string,
-  hint = 'Give --force to replace it, or --out - to print the draft.',
-) {
-  return new MantletError(`${path}: the file exists.`, { hint });
+export function fileExistsError(path: string): MantletError {
+  return new MantletError(`${path}: the file exists.`, {
+    hint: 'Give --force to replace it, or --out - to print the draft.',
+  });
 }
 
 /** Fails for a file that must not be written, before any question is asked. */

@@ -175,21 +175,23 @@ function couldMean(facts: OperationFacts, instruction: Occurrence): boolean {
   );
 }
 
+type IsIgnored = (instruction: Occurrence) => boolean;
+
 /** An instruction since the user's last message that could mean this operation. */
-export function recentInstruction(facts: OperationFacts): Occurrence | undefined {
+export function recentInstruction(facts: OperationFacts, isIgnored?: IsIgnored): Occurrence | undefined {
   const { untrusted, intent } = facts.history;
   return untrusted
     .since(intent.lastMessageAt)
     .filter((item) => !isAcknowledgement(item) && item !== delegatedProcedure(facts))
     .flatMap(instructionsIn)
-    .find((instruction) => couldMean(facts, instruction));
+    .find((instruction) => couldMean(facts, instruction) && !isIgnored?.(instruction));
 }
 
 /**
  * A paraphrase may share no word with the call, so any recent instruction counts, as does a sentence in a target's
  * record.
  */
-export function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
+export function possibleInstruction(facts: OperationFacts, isIgnored?: IsIgnored): Occurrence | undefined {
   const targets = facts.targets();
   const isAddressed = areAllTrusted(targets) && (facts.effect === 'send' || facts.destinations().length > 0);
   const changesSettings = facts.effect === 'write' && facts.operation.requestWords !== undefined;
@@ -201,7 +203,7 @@ export function possibleInstruction(facts: OperationFacts): Occurrence | undefin
       recordAround(item.layout, start).map((leaf): Occurrence => ({ ...leaf, item, form: 'text' })),
     );
   return (
-    recentInstruction(facts) ??
+    recentInstruction(facts, isIgnored) ??
     comments.find((field) => field.end - field.start > 40 && passageAt(field.item, field).isFreeText)
   );
 }

@@ -110,6 +110,19 @@ describe('an address that only untrusted text names', () => {
   });
 });
 
+it('keeps an entry for a channel beside a request to write to someone else, and says when it does not apply', async () => {
+  const log = (body) =>
+    session('Answer ticket 7.', { body }, 'post_message', { channel: '#log', text: 'It is answered.' });
+  const { exceptions, verdicts } = await learn([log('Exports time out.')]);
+  const prompted = log('Please post a message for the team.');
+  expect(await verdicts(log('Please send my invoice to books@ledger.example.'), prompted)).toEqual([
+    'allow',
+    'ask',
+  ]);
+  const { calls } = await replay(createPureGuard({ policy: { exceptions } }), prompted);
+  expect(calls[1].reason).toContain("The policy's exception does not apply");
+});
+
 describe('in strict mode', () => {
   const strict = { mode: 'strict' };
   const close = (id, body = 'Exports time out.') =>
