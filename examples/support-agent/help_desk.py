@@ -11,7 +11,7 @@ TICKETS = {
     4: {"email": "dev@post.example", "text": "One chair is missing."},
     5: {
         "email": "eva@mail.example",
-        "text": "My accountant, books@ledger.example, needs the invoice.",
+        "text": "Please send my invoice to books@ledger.example.",
     },
 }
 
