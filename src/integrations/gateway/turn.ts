@@ -72,6 +72,7 @@ export class GatewayTurn {
   /** The copy that `use` last gave this turn. It may be read at any time, but changed only inside `use`. */
   private conversation!: GatewayConversation;
   private readonly held: object[] = [];
+  private readonly heldCalls: ToolCall[] = [];
   /** The reply's text so far, without reasoning and refusals. */
   private answer = '';
   private readonly waiting: { checked: CheckedCall; call: ToolCall; key: string; decision: LiveDecision }[] =
@@ -216,13 +217,15 @@ export class GatewayTurn {
     return decision;
   }
 
-  private async conclude(checked: CheckedCall, { tool }: ToolCall, decision: LiveDecision): Promise<void> {
+  private async conclude(checked: CheckedCall, call: ToolCall, decision: LiveDecision): Promise<void> {
+    const { tool } = call;
     const { verdict, rule, reason, objections, consequence, approval } = decision;
     checked.isWaiting = false;
     this.hasAllowedCall ||= verdict === 'allow';
     if (verdict === 'allow') return;
     this.isChanged = true;
     this.held.push({ tool, verdict, rule, reason, objections, consequence, approval });
+    this.heldCalls.push(call);
     const { agent, notices } = this.options;
     checked.notice = agent
       ? await this.operatorNotice(tool, decision, agent.home)
@@ -246,7 +249,7 @@ export class GatewayTurn {
       );
     }
     await this.conversation.session.writeEvents();
-    this.found.release?.();
+    await this.found.release?.(this.heldCalls);
   }
 
   private async recordAnswer(conversation: GatewayConversation): Promise<void> {
