@@ -150,9 +150,12 @@ describe.skipIf(!postgres)('replicas of serve', () => {
     agent.answer(READ.id, TICKET);
     model.reply = { calls: [SEND] };
     await postgres.crash();
-    const { calls, text } = await agent.ask().finally(postgres.start);
-    expect([calls, text]).toEqual([[], expect.stringContaining("The server's store cannot be used")]);
-    expect(text).not.toContain('postgres://');
+    const { calls, raw } = await agent.ask().finally(postgres.start);
+    expect([calls, raw.mantlet.held[0].reason]).toEqual([
+      [],
+      expect.stringContaining("The server's store cannot be used"),
+    ]);
+    expect(JSON.stringify(raw)).not.toContain('postgres://');
   });
 
   it('end a session that is idle, and serve more sessions at once than they have connections', async () => {

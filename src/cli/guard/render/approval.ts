@@ -35,9 +35,9 @@ export function renderApproval(approval: Approval): string[] {
     verdict,
     ...args.map((line) => INDENT + printableText(line)),
     ...(args.some((line) => /redacted-\d/.test(line)) ? [INDENT + colors.yellow(MASKED)] : []),
+    ...reasons,
     ...(approval.decision.origins ?? []).map(({ argument = 'A value', value, from }) =>
       colors.dim(INDENT + printableText(`${argument}${value ? ` "${value}"` : ''} comes from ${from}.`)),
     ),
-    ...reasons,
   ];
 }
