@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { MAX_CALL_VALUES } from '../../src/guard/call/parse-call.ts';
 import { inspect, parseContent } from '../../src/guard/content/inspect.ts';
 import { parseLayout } from '../../src/guard/content/layout/layout.ts';
-import { applyRules } from '../../src/guard/rules/all-rules.ts';
+import { applyRules } from '../../src/guard/rules/apply-rules.ts';
 import { analyzeCall } from '../../src/guard/rules/call-facts.ts';
 import { checkLinks } from '../../src/guard/rules/output-links.ts';
 import { resolveSettings } from '../../src/guard/session/settings.ts';
