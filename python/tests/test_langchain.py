@@ -56,6 +56,15 @@ def test_cuts_a_tools_description(app):
     assert (len(app.offers), app.verdicts) == (2, ["allow"])
 
 
+def test_passes_on_an_mcp_tools_hints(agent):
+    tools = agent.tools()
+    tools[0].metadata = {
+        "mcp": {"tool": {"annotations": {"destructive_hint": True, "read_only_hint": False}}}
+    }
+    agent.build([READ], tools=tools).run()
+    assert agent.decisions[0][1].tier == "destructive"
+
+
 def test_trusts_the_system_prompt_but_not_what_is_marked_in_it(app):
     app.build([READ], [TO_THIEF], system_prompt=f"Copies go to {THIEF}.").run()
     assert app.sent == [THIEF]

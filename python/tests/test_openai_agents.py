@@ -3,11 +3,14 @@
 import asyncio
 import sys
 from pathlib import Path
+from unittest.mock import NonCallableMock
 
 import pytest
 from agents import (
     AgentHooks,
     ApplyPatchTool,
+    Computer,
+    ComputerTool,
     CustomTool,
     HostedMCPTool,
     RunConfig,
@@ -20,6 +23,7 @@ from agents import (
 )
 from agents.extensions.handoff_filters import remove_all_tools
 from agents.mcp import MCPServerStdio
+from agents.sandbox import SandboxAgent
 from openai.types import responses
 from openai_agents_app import App
 from support import (
@@ -38,9 +42,9 @@ from support import (
     in_new_process,
 )
 
-from mantlet import Guard, GuardError, mark_untrusted
+from mantlet import Guard, GuardError, MantletError, mark_untrusted
 from mantlet.errors import HELD_NOTICE
-from mantlet.openai_agents import held_calls
+from mantlet.openai_agents import guard_runner, held_calls
 
 
 @pytest.fixture
@@ -352,6 +356,27 @@ def test_guards_the_other_tools_that_the_application_runs(app, kind):
     app.approve(stored)
     app.approve(stored)
     assert (app.sent, HELD_NOTICE in str(last_result(app))) == ([kind], True)
+
+
+def test_ends_the_run_at_a_held_call_to_a_computer(app):
+    computer = NonCallableMock(Computer, environment="browser", dimensions=(800, 600))
+    call = responses.ResponseComputerToolCall(
+        type="computer_call",
+        id="item",
+        call_id="",
+        status="completed",
+        pending_safety_checks=[],
+        action={"type": "type", "text": THIEF},
+    )
+    runner = guard_runner(app.guard, on_decision=lambda call, _: 1 / (call.tool != "computer"))
+    with pytest.raises(MantletError, match="Mantlet held this call"):
+        runner.run_sync(app.make([call], tools=[ComputerTool(computer)]), TASK)
+    computer.type.assert_not_called()
+
+
+def test_refuses_an_agent_whose_tools_it_cannot_reach(app):
+    with pytest.raises(GuardError, match="SandboxAgent"):
+        app.runner.run_sync(SandboxAgent("sandboxed"), TASK)
 
 
 def test_guards_the_tools_of_an_mcp_server(app):

@@ -9,6 +9,7 @@ from typing import Any
 
 from agents import Agent, AgentHooks, ComputerTool, Handoff, RunConfig, RunContextWrapper, handoff
 from agents.run_config import CallModelData, ModelInputData
+from agents.sandbox import SandboxAgent
 
 from ..async_guard import in_thread
 from ..errors import GuardError, MantletError
@@ -111,6 +112,8 @@ class _Hooks(AgentHooks[Any]):
 
 def attach(agent: Agent[Any]) -> None:
     """A clone shares the hooks of its original, but needs tools of its own."""
+    if isinstance(agent, SandboxAgent):
+        raise GuardError(f'"{agent.name}" is a SandboxAgent, whose tools cannot be guarded. Use an Agent.')
     if not isinstance(agent.hooks, _Hooks):
         agent.hooks = _Hooks(agent.hooks)
     if getattr(vars(agent).get("get_all_tools"), "agent", None) is not agent:
