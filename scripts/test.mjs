@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const VITEST = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run'];
 const PYTHON = [process.execPath, 'scripts/python.mjs'];
-const AUDIT = [process.execPath, 'scripts/offline.mjs', ...VITEST, '--config', 'test/audit/vitest.config.ts'];
+const OFFLINE = [process.execPath, 'scripts/offline.mjs'];
+const AUDIT = [...OFFLINE, ...VITEST, '--config', 'test/audit/vitest.config.ts'];
 
 async function run(program, ...args) {
   const [status] = await once(spawn(program, args, { stdio: ['ignore', 'inherit', 'inherit'] }), 'close');
@@ -19,7 +20,9 @@ await run(...PYTHON, '--version');
 const LINES = '--reporter=dot';
 await Promise.all([
   run(...VITEST, LINES),
-  run(...AUDIT, '--project=audit', LINES).then(() => run(...PYTHON, '-m', 'pytest', 'python', '-q')),
+  run(...AUDIT, '--project=audit', LINES).then(() =>
+    run(...OFFLINE, ...PYTHON, '-m', 'pytest', 'python', '-q'),
+  ),
 ]);
 // These need a free core, so they wait for whatever the caller runs beside the tests.
 for (const pid of process.env.WAIT_FOR_PIDS?.split(' ') ?? [])
