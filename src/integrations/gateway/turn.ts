@@ -39,7 +39,7 @@ interface TurnOptions {
 }
 
 /** Once it is not waiting, a call is allowed unless it has a `notice` to replace it. */
-export interface CheckedCall {
+export interface CallOutcome {
   isWaiting: boolean;
   notice?: string;
 }
@@ -75,7 +75,7 @@ export class GatewayTurn {
   private readonly heldCalls: ToolCall[] = [];
   /** The reply's text so far, without reasoning and refusals. */
   private answer = '';
-  private readonly waiting: { checked: CheckedCall; call: ToolCall; key: string; decision: LiveDecision }[] =
+  private readonly waiting: { checked: CallOutcome; call: ToolCall; key: string; decision: LiveDecision }[] =
     [];
   private deadline: number | undefined;
   private hasAllowedCall = false;
@@ -113,7 +113,7 @@ export class GatewayTurn {
   }
 
   /** If the call `isWaiting`, its outcome is known only after `waitForAnswers`. */
-  async checkCall(call: ToolCall): Promise<CheckedCall> {
+  async checkCall(call: ToolCall): Promise<CallOutcome> {
     const key = this.keyOf({ kind: 'call', call });
     const decision = await this.use(async (conversation) => {
       if (this.answer) await conversation.session.recordReasoning(this.answer);
@@ -156,7 +156,7 @@ export class GatewayTurn {
   /** Returns the allowed calls, and one notice for all the others. The notice is empty if none was held. */
   async checkCalls<Call>(calls: Call[], read: (call: Call) => ToolCall) {
     const { answer } = this;
-    const checked: CheckedCall[] = [];
+    const checked: CallOutcome[] = [];
     for (const call of calls) checked.push(await this.checkCall(read(call)));
     await this.waitForAnswers();
     const notice = paragraphs(distinct(checked.map((call) => call.notice)));
@@ -217,7 +217,7 @@ export class GatewayTurn {
     return decision;
   }
 
-  private async conclude(checked: CheckedCall, call: ToolCall, decision: LiveDecision): Promise<void> {
+  private async conclude(checked: CallOutcome, call: ToolCall, decision: LiveDecision): Promise<void> {
     const { tool } = call;
     const { verdict, rule, reason, objections, consequence, approval } = decision;
     checked.isWaiting = false;

@@ -1,6 +1,6 @@
 import { isRecord } from '../../../../util/index.ts';
 import { type JsonNode, nodesAt, responsesFormat } from '../../../message-formats/index.ts';
-import type { CheckedCall, GatewayTurn } from '../../turn.ts';
+import type { CallOutcome, GatewayTurn } from '../../turn.ts';
 import { noticeItem } from './notices.ts';
 
 interface OutputOptions {
@@ -24,7 +24,7 @@ export function displayedParts(item: JsonNode): [position: string, part: JsonNod
 /** An item of the upstream's. For a call, `call` says what became of it. */
 export interface CheckedItem {
   item: JsonNode;
-  call?: CheckedCall;
+  call?: CallOutcome;
   /** What replaces a held call. It is made once, so that its id is the same wherever a stream repeats it. */
   replacement?: JsonNode[];
 }
