@@ -4,11 +4,12 @@ import { chunked, sum } from '../util/index.ts';
 import type { Cipher } from './cipher.ts';
 import {
   BODY_SIZE,
-  countParts,
   deleteInBatches,
   fromParts,
   inBatches,
   PART_LENGTH,
+  partsReference,
+  readPartsReference,
   toParts,
 } from './short-writes.ts';
 import type { StateTables } from './tables.ts';
@@ -35,14 +36,6 @@ export interface StepRequest {
 export type StepOutcome = 'stored' | 'not-open' | 'ended' | 'overtaken';
 
 const ROWS_PER_INSERT = 100;
-
-/** Stands for a text that is stored in parts. No other text looks like it, since the others are JSON or empty. */
-export const partsReference = (name: string, text: string): string => `parts ${countParts(text)} ${name}`;
-
-export function readPartsReference(text: string): { count: number; name: string } | undefined {
-  const [, count, name] = /^parts (\d+) (.+)$/.exec(text) ?? [];
-  return name === undefined ? undefined : { count: Number(count), name };
-}
 
 /** The parts of a long text come before the entry that refers to them. */
 function* cacheEntries(texts: Map<string, string>): Generator<[key: string, text: string]> {

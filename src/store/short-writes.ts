@@ -14,9 +14,16 @@ export function* toParts(text: string): Generator<string> {
     yield JSON.stringify(text.slice(start, start + PART_LENGTH));
 }
 
-export const countParts = (text: string): number => Math.ceil(text.length / PART_LENGTH);
-
 export const fromParts = (parts: string[]): string => parts.map((part) => JSON.parse(part)).join('');
+
+/** Stands for a text that is stored in parts. No JSON looks like it. */
+export const partsReference = (name: string, text: string): string =>
+  `parts ${Math.ceil(text.length / PART_LENGTH)} ${name}`;
+
+export function readPartsReference(text: string): { count: number; name: string } | undefined {
+  const [, count, name] = /^parts (\d+) (.+)$/.exec(text) ?? [];
+  return name === undefined ? undefined : { count: Number(count), name };
+}
 
 /** Long enough for a writer that waits to get its turn. */
 export const letOthersWrite = (): Promise<void> => sleep(2);

@@ -24,6 +24,17 @@ const result = (content) => ({ source: 'tool', tool: 'get_ticket', content });
 /** Spaces make a request large, and change nothing in it. */
 const padded = (body, bytes) => JSON.stringify(body) + ' '.repeat(bytes);
 
+/** Stands in for transformers.js, and flags one word, but only in a worker. */
+const STAND_IN_CLASSIFIER = {
+  'register.mjs': "(await import('node:module')).register('./stand-in.mjs', import.meta.url);",
+  'stand-in.mjs': `
+    export const resolve = (name, context, next) =>
+      next(name === '@huggingface/transformers' ? import.meta.url : name, context);
+    const classify = async (text) => [{ label: 'LABEL_1', score: process.send && /tangerine/.test(text) ? 1 : 0 }];
+    export const pipeline = async () =>
+      Object.assign(classify, { tokenizer: { encode: () => [] }, model: { config: {} } });`,
+};
+
 async function sessionOn(server, headers = {}) {
   const { id } = (await server.api('POST', '/sessions', undefined, headers)).body;
   const post = (step, body, through = server) =>
@@ -161,6 +172,24 @@ describe.skipIf(process.platform !== 'linux')("a server's workers", () => {
     await until(() => !isRunning(pid));
     expect(await brief.asApprover('GET', '/runs')).toEqual(listed);
     expect((await brief.stop()).stderr).toBe('');
+  });
+
+  it('ask the judge, and run the classifier for the main process', async () => {
+    const judge = await mockServer((seen) =>
+      answerTo(seen, { text: '{"reason":"It is so.","verdict":"safe"}' }),
+    );
+    const flags = ['--classifier', 'stand-in', '--judge', 'openai:mock', '--base-url', judge.url];
+    const env = { NODE_OPTIONS: '--import ./register.mjs', OPENAI_API_KEY: 'a key' };
+    const server = await serve(flags, { files: STAND_IN_CLASSIFIER, env });
+    const [flagged, judged] = [await sessionOn(server), await sessionOn(server)];
+    await judged.post('context', result('The order is late.'));
+    const { body } = await flagged.post('context', result('A tangerine.'));
+    expect([body.flagged, kindsOf(server)]).toEqual([true, ['medium']]);
+    const read = await whileWorkersAreBusy(server, () => flagged.check(READ));
+    expect(read.verdict).toBe('allow');
+
+    const refund = padded({ tool: 'refund_order', args: { order_id: 7 } }, 1e5);
+    expect([(await judged.check(refund)).verdict, judge.requests.length]).toEqual(['allow', 1]);
   });
 
   it('guard large requests to the gateway, however they are sent', async () => {

@@ -38,18 +38,15 @@ async function work(): Promise<void> {
   await store.close();
 }
 
-/** The messages before it reach the server first. */
-const exit = (code: number) => main.tell({ type: 'may-end' }).then(() => process.exit(code));
-
 function fail(error: unknown): Promise<void> {
   const cause = error instanceof MantletError ? oneLineMessage(error) : errorForLog(error);
   log(`mantlet: A worker failed: ${cause}`, 'error');
-  return exit(EXIT.inconclusive);
+  return main.exit(EXIT.inconclusive);
 }
 
-joinMonitor((event) => void main.tell({ type: 'event', event }));
+joinMonitor((event) => main.tell({ type: 'event', event }));
 // A terminal or a service manager signals every process, but the server must end its workers last.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
 process.stderr.on('error', () => {});
 process.on('uncaughtException', fail);
-await work().then(() => exit(EXIT.done), fail);
+await work().then(() => main.exit(EXIT.done), fail);

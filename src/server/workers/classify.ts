@@ -11,8 +11,8 @@ export interface Work {
 }
 
 const SESSION_PATH = /^\/api\/v1\/sessions\/([\da-f-]{36})(?:\/([^/]+)(\/[^/]+)?)?\/?$/i;
-/** An agent may wait for an approval, and every page of the console asks for the policy's status. */
-const QUICK_PATH = /^\/api\/v1\/(?:approvals|passes|policy\/status)(?:\/|$)/;
+/** An agent may be waiting for one approval's answer. The list of all of them can be long. */
+const QUICK_PATH = /^\/api\/v1\/(?:approvals\/.|passes|policy\/status)/;
 
 const isRead = ({ req }: Context): boolean => req.method === 'GET' || req.method === 'HEAD';
 

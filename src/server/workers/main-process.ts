@@ -18,6 +18,7 @@ export class MainProcess<Config> {
   readonly closing: Promise<unknown>;
   /** Also resolves if the server was killed. */
   readonly stopped: Promise<unknown>;
+  private sent: Promise<unknown> = Promise.resolve();
   private readonly policyReaders: ((state: PolicyState | undefined) => void)[] = [];
 
   constructor() {
@@ -37,12 +38,13 @@ export class MainProcess<Config> {
     });
   }
 
-  /** Resolves once the message is sent, or cannot be. */
-  tell(message: FromWorker): Promise<void> {
-    return new Promise((resolve) => {
-      if (process.connected) process.send?.(message, () => resolve());
-      else resolve();
-    });
+  tell(message: FromWorker): void {
+    if (process.connected) this.sent = new Promise((resolve) => process.send?.(message, resolve));
+  }
+
+  /** Ends this worker, once its messages are sent. */
+  exit(code: number): Promise<never> {
+    return this.sent.then(() => process.exit(code));
   }
 
   /** Gives the policy that the server applies, which it is asked for at each refresh. */
@@ -73,14 +75,14 @@ export class MainProcess<Config> {
       return withTrace(trace, () => app.fetch(request, env));
     };
     const listening = await listenOn({ fetch }, { host: '127.0.0.1', port: 0 }, SERVER_OPTIONS);
-    await this.tell({ type: 'listening', url: listening.url });
+    this.tell({ type: 'listening', url: listening.url });
     setInterval(() => mayEnd() && this.tell({ type: 'may-end' }), HEARTBEAT_MS).unref();
     return listening;
   }
 
   private readPolicy(knownVersion: string | undefined): Promise<PolicyState | undefined> {
     if (!process.connected) return Promise.resolve(undefined);
-    void this.tell({ type: 'get-policy', knownVersion });
+    this.tell({ type: 'get-policy', knownVersion });
     return new Promise((resolve) => this.policyReaders.push(resolve));
   }
 }

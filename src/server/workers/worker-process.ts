@@ -63,7 +63,12 @@ export class WorkerProcess {
     this.child = child;
     if (child.stderr) options.onStandardError(child.stderr);
     this.ended = new Promise<string>((resolve) => {
-      child.once('exit', (code, signal) => resolve(signal ?? `exit code ${code}`));
+      child.once('exit', (code, signal) => {
+        const end = (): void => resolve(signal ?? `exit code ${code}`);
+        // Its last messages may still be on their way.
+        if (child.connected) child.once('disconnect', end);
+        else end();
+      });
       child.on('error', (error) => child.pid === undefined && resolve(messageOf(error)));
     }).then((cause) => this.noteEnd(cause));
     this.url = new Promise((resolve) => {

@@ -4,15 +4,16 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { type Expression, type RawBuilder, sql } from 'kysely';
 import type { Cipher } from '../cipher.ts';
 import type { Migrations } from '../migrations/migrate.ts';
+import { SessionState, type SizeCheck, type StepOutcome, type StepRequest } from '../session-state.ts';
 import {
+  deleteInBatches,
+  fromParts,
+  letOthersWrite,
+  PART_LENGTH,
   partsReference,
   readPartsReference,
-  SessionState,
-  type SizeCheck,
-  type StepOutcome,
-  type StepRequest,
-} from '../session-state.ts';
-import { deleteInBatches, fromParts, letOthersWrite, PART_LENGTH, toParts } from '../short-writes.ts';
+  toParts,
+} from '../short-writes.ts';
 import { LOCK_TIMEOUT_MS } from './connect.ts';
 import type { SqliteFile } from './dialect.ts';
 import { isBusy } from './locks.ts';
