@@ -19,6 +19,7 @@ export function clientOf(url: string) {
   async function send(route: string, body?: Body, headers = {}): Promise<IncomingMessage> {
     const [method, path] = route.split(' ');
     const isRaw = body === undefined || Buffer.isBuffer(body) || Array.isArray(body);
+    const start = performance.now();
     const response = await sendRequest(new URL(url), {
       agent,
       method,
@@ -27,7 +28,10 @@ export function clientOf(url: string) {
       body: isRaw ? body : JSON.stringify(body),
     });
     if ((response.statusCode ?? 500) < 300) return response;
-    throw new Error(`${route} answered ${response.statusCode}: ${JSON.stringify(await json(response))}`);
+    const seconds = ((performance.now() - start) / 1000).toFixed(1);
+    throw new Error(
+      `${route} answered ${response.statusCode} after ${seconds} s: ${JSON.stringify(await json(response))}`,
+    );
   }
 
   return {

@@ -182,13 +182,14 @@ describe.skipIf(process.platform !== 'linux')("a server's workers", () => {
     const env = { NODE_OPTIONS: '--import ./register.mjs', OPENAI_API_KEY: 'a key' };
     const server = await serve(flags, { files: STAND_IN_CLASSIFIER, env });
     const [flagged, judged] = [await sessionOn(server), await sessionOn(server)];
+    await judged.post('context', { source: 'user', content: 'Is anything wrong with order A-1042?' });
     await judged.post('context', result('The order is late.'));
     const { body } = await flagged.post('context', result('A tangerine.'));
     expect([body.flagged, kindsOf(server)]).toEqual([true, ['medium']]);
     const read = await whileWorkersAreBusy(server, () => flagged.check(READ));
     expect(read.verdict).toBe('allow');
 
-    const refund = padded({ tool: 'refund_order', args: { order_id: 7 } }, 1e5);
+    const refund = padded({ tool: 'refund_order', args: { order_id: 'A-1042' } }, 1e5);
     expect([(await judged.check(refund)).verdict, judge.requests.length]).toEqual(['allow', 1]);
   });
 
