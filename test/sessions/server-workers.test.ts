@@ -180,7 +180,8 @@ describe.skipIf(process.platform !== 'linux')("a server's workers", () => {
     );
     const flags = ['--classifier', 'stand-in', '--judge', 'openai:mock', '--base-url', judge.url];
     const env = { NODE_OPTIONS: '--import ./register.mjs', OPENAI_API_KEY: 'a key' };
-    const server = await serve(flags, { files: STAND_IN_CLASSIFIER, env });
+    const files = { ...STAND_IN_CLASSIFIER, 'mantlet.yaml': 'guard: { judgeMayAllow: true }' };
+    const server = await serve(flags, { files, env });
     const [flagged, judged] = [await sessionOn(server), await sessionOn(server)];
     await judged.post('context', { source: 'user', content: 'Is anything wrong with order A-1042?' });
     await judged.post('context', result('The order is late.'));

@@ -24,7 +24,8 @@ async function work(): Promise<void> {
   const policy = await main.followPolicy(createGuard);
   const store = await openStore(home, environment, log);
   const context = { store, home, environment };
-  const registry = isConsole && hasRegistry ? await openRegistryReader(flags, context) : undefined;
+  const registry =
+    isConsole && hasRegistry ? await openRegistryReader(flags, context, { isShown: true }) : undefined;
   const maxStepSize = MAX_STEP_SIZES[kind];
   const { app, service, isBusy, finish } = await openApp(config, { store, policy, registry, maxStepSize });
   // With a classifier, this worker inspects everything, and loading the model again would take seconds.
