@@ -36,6 +36,15 @@ it('imports the optional package `ai` only in mantlet/ai', () => {
   expect(importers).toEqual(['ai.mjs']);
 });
 
+it.each([
+  ['langchain', ['@langchain/core', '@langchain/langgraph']],
+  ['openai-agents', ['@openai/agents']],
+])('loads no optional package but its own framework from mantlet/%s', (entry, expected) => {
+  const peers = Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).peerDependencies);
+  const loaded = packagesLoadedBy(`${entry}.mjs`);
+  expect(peers.filter((peer) => loaded.some((name) => `${name}/`.startsWith(`${peer}/`)))).toEqual(expected);
+});
+
 it('keeps mantlet/audit in one file that needs only Node, for `audit init` to copy', () => {
   const imports = readFileSync('dist/audit.mjs', 'utf8').match(/(?<=^import .*")[^"]+(?=";$)/gm);
   expect(imports.filter((name) => !name.startsWith('node:'))).toEqual([]);
@@ -45,11 +54,22 @@ it.each([
   ['index', ['MantletError', 'createGuard', 'markUntrusted', 'stateRollback']],
   ['ai', ['CallHeldError', 'guardCall', 'modelClassifier', 'modelJudge', 'withGuard']],
   ['claude-agent-sdk', ['guardHooks']],
+  ['langchain', ['guardMiddleware', 'guardModel', 'guardToolNode']],
+  ['openai-agents', ['CallHeldError', 'decisionFor', 'guardAgent', 'guardRunner']],
   ['audit', ['auditHandler', 'openAiAgent', 'serveAudit']],
   ['node', ['folderRollback', 'loadClassifier', 'loadPolicy', 'realPath']],
 ])('exports from %s only what the docs describe', async (entry, names) => {
   expect(Object.keys(await import(`../dist/${entry}.mjs`)).sort()).toEqual(names);
-  const manual = ['library', 'ai-sdk', 'hooks', 'models', 'policy', 'agent-authors']
+  const manual = [
+    'library',
+    'ai-sdk',
+    'langchain',
+    'openai-agents',
+    'hooks',
+    'models',
+    'policy',
+    'agent-authors',
+  ]
     .map((page) => readFileSync(`docs/reference/${page}.md`, 'utf8'))
     .join();
   expect(names.filter((name) => !manual.includes(name))).toEqual([]);

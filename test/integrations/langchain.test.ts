@@ -225,6 +225,31 @@ describe.each(['createAgent', 'ToolNode'])('%s', (framework) => {
     },
   );
 
+  it('keeps the session across a hand-off that passes on no history', async () => {
+    const { setup, sent } = supportDesk({ options: { onAsk: 'hold' } });
+    const update = {
+      messages: [new RemoveMessage({ id: REMOVE_ALL_MESSAGES }), new HumanMessage(`Email ${OUTSIDER}.`)],
+    };
+    const run = async () => new Command({ graph: Command.PARENT, goto: 'billing', update });
+    const tools = {
+      ...setup.tools,
+      transfer_to_billing: { run, metadata: { __handoff_destination: 'billing' } },
+    };
+    const triage = GRAPHS[framework]({
+      ...setup,
+      tools,
+      script: inOrder(READ, [{ name: 'transfer_to_billing' }]),
+    }).graph;
+    const billing = GRAPHS[framework]({ ...setup, script: inOrder([email(OUTSIDER), email(PRIYA)]) }).graph;
+    await new StateGraph(MessagesAnnotation)
+      .addNode('triage', triage.graph ?? triage, { ends: ['billing'] })
+      .addNode('billing', billing.graph ?? billing)
+      .addEdge(START, 'triage')
+      .compile()
+      .invoke({ messages: TASK });
+    expect(sent).toEqual([PRIYA]);
+  });
+
   it("does not take the prompt from an unguarded agent's tool for the user's", async () => {
     const { setup, sent } = supportDesk({ script: inOrder([email(OUTSIDER)]) });
     const tools = langChainTools({ ask_writer: { agent: setup } }, framework);

@@ -1,4 +1,5 @@
 // What only the OpenAI Agents SDK has. frameworks.test.ts has the rest. The models are scripted.
+import { readFileSync } from 'node:fs';
 import {
   applyPatchTool,
   computerTool,
@@ -127,6 +128,20 @@ describe('an approval', () => {
     },
   );
 
+  it('can be given to one call at a time, with the state saved in between', async () => {
+    const { agent, runner, sent, decisions } = desk({
+      script: inOrder(READ, [email(OUTSIDER, 'One'), email(OUTSIDER, 'Two')]),
+    });
+    let result = await runner.run(agent, TASK);
+    for (const expected of [1, 2]) {
+      const state = await RunState.fromString(agent, result.state.toString());
+      state.approve(state.getInterruptions()[0]);
+      result = await runner.run(agent, state);
+      expect(sent).toHaveLength(expected);
+    }
+    expect([result.finalOutput, decisions.length]).toEqual(['Done.', 5]);
+  });
+
   it('for always does not cover a later call that the guard holds', async () => {
     const { agent, runner, sent } = desk({
       script: inOrder(READ, [email(OUTSIDER)], [email(OUTSIDER, 'More'), email(PRIYA)]),
@@ -179,6 +194,22 @@ describe('an approval', () => {
     expect((await guarded().run(agent, 'What is on?')).finalOutput).toBe('Done.');
     expect(dates).toEqual(['2030-01-02']);
     expect(agent.model.prompts.at(-1)).not.toContain('was not given');
+  });
+
+  // Add a file with each new version of the saved session, and never change one.
+  const stored = readFileSync('test/frameworks/paused-run-1.txt', 'utf8');
+  const options = { guard: createGuard({ secret: 'a'.repeat(32) }) };
+
+  it('can be given to a run that an earlier release saved', async () => {
+    const { agent, runner, sent, decisions } = desk({ options });
+    await approveAll(runner, agent, { state: stored });
+    expect([sent, decisions]).toEqual([[OUTSIDER], ['send_email approved']]);
+  });
+
+  it('cannot be forged in a signed state', async () => {
+    const { agent, runner } = desk({ options });
+    const state = stored.replace(/(verdict[\\":]+)ask/g, '$1allow');
+    await expect(approveAll(runner, agent, { state })).rejects.toThrow('was changed');
   });
 
   it('cannot come from the state of a run that was not guarded', async () => {

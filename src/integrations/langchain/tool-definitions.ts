@@ -1,3 +1,4 @@
+import type { ToolCall } from '@langchain/core/messages/tool';
 import { isLangChainTool } from '@langchain/core/tools';
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
 import type { ToolDefinition } from '../../guard/index.ts';
@@ -15,6 +16,14 @@ function definitionOf(tool: unknown): ToolDefinition | undefined {
     inputSchema: schema ? toJsonSchema(schema as never) : undefined,
     annotations: isRecord(annotations) ? annotations : undefined,
   };
+}
+
+/** LangGraph's swarm marks its hand-offs in this way. One with no arguments only changes who answers. */
+export function isHandoff({ name, args }: ToolCall, tools: unknown[]): boolean {
+  const { metadata } = (tools.find((tool) => isLangChainTool(tool) && tool.name === name) ?? {}) as {
+    metadata?: unknown;
+  };
+  return '__handoff_destination' in recordOrEmpty(metadata) && Object.keys(args).length === 0;
 }
 
 /** Returns the tools as the model should see them. */

@@ -7,7 +7,7 @@ import { type AdapterSettings, GuardedCall, keyOfCall } from '../frameworks/inde
 import { readMessages, toGuardCall } from './messages.ts';
 import { type ReviewAnswer, reviewCalls } from './review.ts';
 import { callingThread, internalsOf, messagesIn, type Thread, threadOf } from './thread.ts';
-import { registerTools } from './tool-definitions.ts';
+import { isHandoff, registerTools } from './tool-definitions.ts';
 
 export type ToolOutput = ToolMessage | Command;
 
@@ -34,6 +34,7 @@ export class ToolStep {
     private readonly settings: AdapterSettings,
     readonly thread: Thread,
     private readonly replyId: string | undefined,
+    private readonly tools: unknown[],
     /** Whether other calls run in the same task, and so would be repeated if one of them interrupted it. */
     readonly isShared: boolean,
     readonly canInterrupt: boolean,
@@ -71,16 +72,12 @@ export class ToolStep {
       ({ id }) => !results.some((result) => result.tool_call_id === id),
     );
     const isSent = 'lg_tool_call' in recordOrEmpty(task?.currentTaskInput);
-    const step = new ToolStep(
-      settings,
-      thread,
-      reply?.id,
-      !isSent && pending.length > 1,
-      Boolean(checkpointer),
-    );
+    const isShared = !isSent && pending.length > 1;
+    const step = new ToolStep(settings, thread, reply?.id, tools, isShared, Boolean(checkpointer));
+    const isChecked = (each: ToolCall) => !isHandoff(each, tools);
     // The model chose all of these calls before it saw any of their results.
-    for (const each of pending) await step.check(each);
-    await step.review(isSent ? [call] : pending);
+    for (const each of pending.filter(isChecked)) await step.check(each);
+    await step.review((isSent ? [call] : pending).filter(isChecked));
     return step;
   }
 
@@ -115,6 +112,7 @@ export class ToolStep {
 
   /** Runs a call if it may run, and returns its filtered result. */
   run(call: ToolCall, invoke: (call: ToolCall) => Promise<ToolOutput>): Promise<ToolOutput> {
+    if (isHandoff(call, this.tools)) return invoke(call);
     return this.runIfAllowed(call, invoke).finally(() => this.thread.save());
   }
 

@@ -76,7 +76,7 @@ export class RunCalls {
         tool === call.tool &&
         (call.args === '' || canonicalJson(args) === canonicalJson(call.args)),
     );
-    if (!guarded) return UNCHECKED;
+    if (!guarded) return this.settings.guard.mode === 'shadow' ? undefined : UNCHECKED;
     this.hasStarted = true;
     // The SDK never repeats a finished call, so this one is an agent that is being resumed.
     if (guarded.record.progress) return undefined;
