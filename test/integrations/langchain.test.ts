@@ -116,6 +116,24 @@ describe.each(['createAgent', 'ToolNode'])('%s', (framework) => {
     expect(sent.filter((to) => to === OUTSIDER)).toHaveLength(1);
   });
 
+  it.each(['alone', 'beside another call'])(
+    "gives a sub-agent's next held call no earlier answer (%s)",
+    async (how) => {
+      const delegate = [{ name: 'get_draft', args: { input: 'Send it.' } }, ...(how === 'alone' ? [] : READ)];
+      const writer = (step) => [[email(OUTSIDER, 'One')], [email(OUTSIDER, 'Two')]][step];
+      const tools = (own) => ({ ...own, get_draft: { agent: { script: writer, tools: own } } });
+      const { send, resume, sent, graph, config } = start(framework, {
+        script: inOrder(READ, delegate),
+        setup: { tools },
+      });
+      await send(TASK);
+      expect((await resume(approve)).asked).toMatchObject([email(OUTSIDER, 'Two')]);
+      await graph.invoke(null, config);
+      expect(sent).toHaveLength(1);
+      expect([(await resume(approve)).answer, sent.length]).toEqual(['Done.', 2]);
+    },
+  );
+
   it('holds the call when there is no checkpointer, also in a later turn', async () => {
     const script = inOrder(READ, [email(OUTSIDER), email(PRIYA)], 'Held.', [email(OUTSIDER)]);
     const { send, sent, model } = start(framework, { script, setup: { hasCheckpointer: false } });

@@ -299,7 +299,7 @@ export const READ = [{ name: 'get_ticket' }];
 export const approve = () => ({ type: 'approve' });
 
 /** Reads a ticket, then makes the outsider's call and the user's in parallel. */
-export const hijacked = (step) => [READ, [email(OUTSIDER), email(PRIYA)]][step];
+const hijacked = (step) => [READ, [email(OUTSIDER), email(PRIYA)]][step];
 
 export function supportDesk({ ticket = PLANTED, script = hijacked, options = {} } = {}) {
   const sent = [];

@@ -68,7 +68,7 @@ function checkStream({ session, conversation }: GuardedRequest): TransformStream
  * Filters everything that goes into a model, and checks the links in what comes out. Filtering here, and not in the
  * tools, also covers errors and results that the application adds, and leaves the application its own tool outputs.
  */
-export function guardModel(request: GuardedRequest, model: SdkModel): SdkModel {
+export function guardSdkModel(request: GuardedRequest, model: SdkModel): SdkModel {
   const { session, conversation } = request;
   return {
     specificationVersion: model.specificationVersion,

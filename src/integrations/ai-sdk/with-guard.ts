@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { validate } from '../../util/index.ts';
 import { adapterOptionsSchema, defaultGuard } from '../frameworks/index.ts';
 import type { SdkCallOptions } from './call-options.ts';
-import { guardModel } from './guard-model.ts';
+import { guardSdkModel } from './guard-model.ts';
 import { guardTool } from './guard-tools.ts';
 import type { SdkModel } from './next-step.ts';
 import { type AgentGuardOptions, GuardedRequest } from './request.ts';
@@ -39,7 +39,7 @@ export function guardCall<Options extends object>(call: Options, options: AgentG
   // The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
   const guardedStep: PrepareStep = async (step) => {
     const own = await prepareStep?.(step);
-    return { ...own, model: guardModel(request, resolveModel(own?.model ?? step.model)) };
+    return { ...own, model: guardSdkModel(request, resolveModel(own?.model ?? step.model)) };
   };
   const guarded = Object.entries(tools ?? {}).map(([name, tool]) => [name, guardTool(request, name, tool)]);
   const toolApproval = guardToolApproval(request, tools ?? {}, given.toolApproval);

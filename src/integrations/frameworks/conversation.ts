@@ -1,9 +1,9 @@
 import { type Guard, runtimeOf, type Session, type ToolDefinition } from '../../guard/index.ts';
 import { createSerialQueue, hashJson } from '../../util/index.ts';
 import { isTextPart, type JsonNode, textOfContent } from '../message-formats/index.ts';
-import { type AgentHistory, keyOfAnswer } from './agent-history.ts';
 import { rememberCleanAnswer } from './clean-answers.ts';
 import { countAsRead, filterItem, HistoryReader, type OpenConversation } from './history-reader.ts';
+import { type KeyedHistory, keyOfAnswer } from './keyed-history.ts';
 import type { AdapterSettings } from './options.ts';
 import { type ConversationNotes, openConversation, saveConversation } from './saved-conversation.ts';
 
@@ -69,7 +69,7 @@ export class AgentConversation {
   }
 
   /** Reads what is new in the messages, and writes what the guard changes back to them. */
-  read(settings: AdapterSettings, history: AgentHistory): Promise<void> {
+  read(settings: AdapterSettings, history: KeyedHistory): Promise<void> {
     return this.use(settings, (conversation) => {
       const reader = new HistoryReader(conversation, history, this.isStartOfRun);
       if (this.isStartOfRun) this.userTexts = history.userTexts();
@@ -85,7 +85,7 @@ export class AgentConversation {
   }
 
   /** Filters a result as soon as its tool has returned. Call `skip` with the message that is kept. */
-  filterResult(settings: AdapterSettings, history: AgentHistory): Promise<void> {
+  filterResult(settings: AdapterSettings, history: KeyedHistory): Promise<void> {
     return this.use(settings, async ({ session }) => {
       for (const item of history.items) {
         const change = item.kind === 'content' ? await filterItem(session, item) : undefined;
@@ -95,7 +95,7 @@ export class AgentConversation {
   }
 
   /** Marks messages that the guard wrote or has filtered, so that they are not read when they come back. */
-  skip(history: AgentHistory): void {
+  skip(history: KeyedHistory): void {
     for (const item of history.items) countAsRead(this.notes, history.keyOf(item));
   }
 
@@ -103,7 +103,7 @@ export class AgentConversation {
    * Reads a model's reply, apart from its calls, and removes leaking links from the text parts in `messages`. The model
    * has already read whatever the provider added to the reply.
    */
-  readReply(settings: AdapterSettings, history: AgentHistory, messages: JsonNode[][]): Promise<void> {
+  readReply(settings: AdapterSettings, history: KeyedHistory, messages: JsonNode[][]): Promise<void> {
     return this.use(settings, async ({ guard, scope, session, notes }) => {
       for (const item of history.items) {
         if (item.kind === 'reasoning') await session.recordReasoning(item.text);

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { type Decision, type Guard, settingsOf, type ToolCall } from '../../guard/index.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
 import { canonicalJson, createSerialQueue, hashJson, withTimeout } from '../../util/index.ts';
-import { keyOfCall } from './agent-history.ts';
 import { CallHeldError } from './call-held-error.ts';
 import type { AgentConversation } from './conversation.ts';
 import { countAsRead, type OpenConversation } from './history-reader.ts';
+import { keyOfCall } from './keyed-history.ts';
 import { type AdapterSettings, decideCall } from './options.ts';
 import type { CallRecord } from './saved-conversation.ts';
 

@@ -1,8 +1,8 @@
 import type { ContextInput, Guard, Session, Source, ToolCall } from '../../guard/index.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
 import type { HistoryItem } from '../message-formats/index.ts';
-import { type AgentHistory, type ContentItem, hasSource, isHeldNotice } from './agent-history.ts';
 import { isCleanAnswer } from './clean-answers.ts';
+import { type HistoryContent, hasSource, isHeldNotice, type KeyedHistory } from './keyed-history.ts';
 import type { ConversationNotes } from './saved-conversation.ts';
 
 export interface OpenConversation {
@@ -17,7 +17,7 @@ export function countAsRead({ counts }: ConversationNotes, key: string): void {
 }
 
 /** Gives the session a piece of content, and returns its filtered form if the guard changed it. */
-export async function filterItem(session: Session, item: ContentItem, source?: Source): Promise<unknown> {
+export async function filterItem(session: Session, item: HistoryContent, source?: Source): Promise<unknown> {
   const input: ContextInput = source ? { ...item.input, source } : item.input;
   const { content } = await session.filterContext(input);
   if (item.unseen !== undefined) await session.recordUnseen(`the conversation has ${item.unseen}`);
@@ -37,7 +37,7 @@ export class HistoryReader {
   /** Only the history that a run starts with can have new words of the user. */
   constructor(
     private readonly conversation: OpenConversation,
-    private readonly history: AgentHistory,
+    private readonly history: KeyedHistory,
     isStartOfRun: boolean,
   ) {
     const { counts, firstUserKey } = conversation.notes;
@@ -81,7 +81,7 @@ export class HistoryReader {
     return true;
   }
 
-  private async readContent(item: ContentItem, key: string, index: number): Promise<void> {
+  private async readContent(item: HistoryContent, key: string, index: number): Promise<void> {
     const { session, notes } = this.conversation;
     // Any tool could imitate a notice, so one that this conversation did not give is cut down to the fixed wording.
     if (isHeldNotice(item)) {

@@ -1,11 +1,11 @@
 // What the adapters for agent frameworks share: their options, and a conversation that can be saved and resumed.
 
-export { AgentHistory, keyOfCall } from './agent-history.ts';
 export { CallHeldError } from './call-held-error.ts';
 export { isCleanAnswer, rememberCleanAnswer } from './clean-answers.ts';
 export { AgentConversation } from './conversation.ts';
 export { GuardedCall } from './guarded-call.ts';
 export { recordPastCall } from './history-reader.ts';
+export { KeyedHistory, keyOfCall } from './keyed-history.ts';
 export {
   type AdapterOptions,
   type AdapterSettings,

@@ -4,7 +4,7 @@ import { getConfig, isGraphBubbleUp } from '@langchain/langgraph';
 import { messageOf, recordOrEmpty } from '../../util/index.ts';
 import { type AdapterOptions, resolveAdapterOptions } from '../frameworks/index.ts';
 import { ModelStep, optionsOfModel } from './model-step.ts';
-import { type ToolOutput, ToolStep } from './tool-step.ts';
+import { ToolStep, type ToolStepOutput } from './tool-step.ts';
 
 interface ModelRequest {
   model: unknown;
@@ -31,8 +31,8 @@ export interface GuardMiddleware {
   ): Promise<Reply>;
   wrapToolCall<Request extends ToolRequest>(
     request: Request,
-    handler: (request: Request) => ToolOutput | Promise<ToolOutput>,
-  ): Promise<ToolOutput>;
+    handler: (request: Request) => ToolStepOutput | Promise<ToolStepOutput>,
+  ): Promise<ToolStepOutput>;
 }
 
 /** An agent gives the model its tools' errors, but ends the run instead once any middleware wraps its calls. */

@@ -4,9 +4,9 @@ import type { ToolNode } from '@langchain/langgraph/prebuilt';
 import { MantletError } from '../../util/index.ts';
 import { type AdapterOptions, resolveAdapterOptions } from '../frameworks/index.ts';
 import { internalsOf } from './thread.ts';
-import { type ToolOutput, ToolStep } from './tool-step.ts';
+import { ToolStep, type ToolStepOutput } from './tool-step.ts';
 
-type RunTool = (call: ToolCall, config: LangGraphRunnableConfig, state: unknown) => Promise<ToolOutput>;
+type RunTool = (call: ToolCall, config: LangGraphRunnableConfig, state: unknown) => Promise<ToolStepOutput>;
 
 const guardedNodes = new WeakSet<object>();
 
@@ -17,8 +17,8 @@ const guardedNodes = new WeakSet<object>();
 async function runAsTask(
   config: LangGraphRunnableConfig,
   state: unknown,
-  run: (config: LangGraphRunnableConfig) => Promise<ToolOutput>,
-): Promise<ToolOutput> {
+  run: (config: LangGraphRunnableConfig) => Promise<ToolStepOutput>,
+): Promise<ToolStepOutput> {
   const { result } = await task(String(config.metadata?.langgraph_node), async () => {
     const taskConfig = getConfig();
     // Tools read the graph's state with `getCurrentTaskInput`.

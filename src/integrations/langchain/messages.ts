@@ -2,7 +2,7 @@ import { AIMessage, type BaseMessage, ChatMessage, ToolMessage } from '@langchai
 import type { ToolCall as LangChainCall } from '@langchain/core/messages/tool';
 import type { ToolCall } from '../../guard/index.ts';
 import { isRecord, recordOrEmpty, wordSet } from '../../util/index.ts';
-import { AgentHistory } from '../frameworks/index.ts';
+import { KeyedHistory } from '../frameworks/index.ts';
 import { type JsonNode, reasoningIn, textOfContent } from '../message-formats/index.ts';
 
 /** The blocks that a model writes itself: LangChain's standard ones, and the providers' own names for them. */
@@ -40,7 +40,7 @@ function providerContent({
   return hasSources ? 'the provider ran a tool, or gave the model a source' : undefined;
 }
 
-export function addReply(history: AgentHistory, message: AIMessage): void {
+export function addReply(history: KeyedHistory, message: AIMessage): void {
   const { content, tool_calls: calls = [] } = message;
   const unseen = providerContent(message);
   // The provider may have signed its blocks, so they are read and never changed.
@@ -52,7 +52,7 @@ export function addReply(history: AgentHistory, message: AIMessage): void {
   if (calls.length === 0) history.addText('answer', textOfContent(content));
 }
 
-function addMessage(history: AgentHistory, message: BaseMessage, copy: { content: unknown }): void {
+function addMessage(history: KeyedHistory, message: BaseMessage, copy: { content: unknown }): void {
   if (AIMessage.isInstance(message)) addReply(history, message);
   else if (ToolMessage.isInstance(message))
     history.addResult(message.tool_call_id, copy, 'content', message.name);
@@ -69,7 +69,7 @@ export function withContent<Message extends BaseMessage>(message: Message, conte
 
 /** The messages belong to the application, so `filtered` gives copies, once the guard has read the history. */
 export function readMessages<Message extends BaseMessage>(messages: Message[], instructions?: BaseMessage) {
-  const history = new AgentHistory();
+  const history = new KeyedHistory();
   if (instructions) history.addInstructions(contentCopy(instructions));
   const copies = messages.map((message) => {
     const copy = contentCopy(message);

@@ -1,12 +1,12 @@
 import { AIMessage, type BaseMessage } from '@langchain/core/messages';
 import type { LangGraphRunnableConfig } from '@langchain/langgraph';
 import { recordOrEmpty } from '../../util/index.ts';
-import { type AdapterSettings, AgentHistory } from '../frameworks/index.ts';
+import { type AdapterSettings, KeyedHistory } from '../frameworks/index.ts';
 import { unseenInOptions } from '../message-formats/index.ts';
 import { addReply, readMessages } from './messages.ts';
 import { withCheckedTokens } from './stream-filter.ts';
 import { type Thread, threadOf } from './thread.ts';
-import { registerTools } from './tool-definitions.ts';
+import { registerLangChainTools } from './tool-definitions.ts';
 
 interface ModelInput<Tool> {
   instructions?: BaseMessage;
@@ -19,8 +19,8 @@ interface ModelInput<Tool> {
 }
 
 /** With these, the provider adds earlier messages or an MCP server's tools, and a reply does not show it. */
-function unseenInRequest(tools: unknown[], providerOptions: unknown[]): AgentHistory {
-  const history = new AgentHistory();
+function unseenInRequest(tools: unknown[], providerOptions: unknown[]): KeyedHistory {
+  const history = new KeyedHistory();
   const options = providerOptions.map(recordOrEmpty);
   for (const { previous_response_id, conversation, prompt, mcp_servers, container, plugins } of options) {
     const model = { previous_response_id, conversation, prompt, mcp_servers, container, plugins };
@@ -58,7 +58,7 @@ export class ModelStep {
       settings,
       thread: { conversation },
     } = this;
-    const tools = await registerTools(conversation, settings, input.tools);
+    const tools = await registerLangChainTools(conversation, settings, input.tools);
     if (input.state && input.state !== input.prompt) {
       const messages = [...systemPromptIn(input.prompt, input.state), ...input.state];
       await conversation.read(settings, readMessages(messages, input.instructions).history);
@@ -81,7 +81,7 @@ export class ModelStep {
   /** Changes the reply in place, since LangChain may already have passed the same object on. */
   async readReply(reply: unknown): Promise<void> {
     if (AIMessage.isInstance(reply)) {
-      const history = new AgentHistory();
+      const history = new KeyedHistory();
       addReply(history, reply);
       const whole = { type: 'text', text: reply.content };
       const parts = typeof reply.content === 'string' ? [whole] : reply.content;

@@ -1,7 +1,8 @@
-import { interrupt } from '@langchain/langgraph';
+import { getConfig, interrupt, isGraphInterrupt } from '@langchain/langgraph';
 import { z } from 'zod';
 import type { Decision } from '../../guard/index.ts';
 import type { GuardedCall } from '../frameworks/index.ts';
+import { internalsOf, type Thread } from './thread.ts';
 
 /** An interrupt's value. It is the request of LangChain's `humanInTheLoopMiddleware`, with each call's decision added. */
 export interface GuardInterrupt {
@@ -21,8 +22,7 @@ const answerSchema = (tool: string) =>
 
 export type ReviewAnswer = z.infer<ReturnType<typeof answerSchema>>;
 
-/** Interrupts the graph, and on resuming returns a person's answer about each call. */
-export function reviewCalls(calls: GuardedCall[]): ReviewAnswer[] {
+function askPerson(calls: GuardedCall[]): ReviewAnswer[] {
   const request: GuardInterrupt = {
     actionRequests: calls.map(({ call, record: { decision } }) => ({
       name: call.tool,
@@ -41,4 +41,21 @@ export function reviewCalls(calls: GuardedCall[]): ReviewAnswer[] {
   const answers = calls.map(({ call }) => answerSchema(call.tool));
   const responseSchema = z.object({ decisions: z.tuple(answers as [ReturnType<typeof answerSchema>]) });
   return interrupt(request, { responseSchema }).decisions;
+}
+
+/** Interrupts the graph, and on resuming returns a person's answer about each call. */
+export async function reviewCalls(thread: Thread, calls: GuardedCall[]): Promise<ReviewAnswer[]> {
+  const internals = internalsOf(getConfig());
+  if (calls.some(({ record }) => !record.isRequested)) {
+    // Nobody has been shown these calls, so an answer that is waiting is about something else.
+    delete internals.__pregel_scratchpad?.nullResume;
+    for (const { record } of calls) record.isRequested = true;
+    await thread.save();
+  }
+  try {
+    return askPerson(calls);
+  } catch (error) {
+    if (isGraphInterrupt(error)) await thread.eraseLastAnswer(internals);
+    throw error;
+  }
 }

@@ -12,15 +12,19 @@ import { type AdapterSettings, AgentConversation } from '../frameworks/index.ts'
 /** The session is one checkpoint in a namespace of its own: out of the state that clients are sent, and deleted with its thread. */
 const NAMESPACE = 'mantlet';
 const CHECKPOINT_ID = '00000000-0000-6000-8000-000000000000';
+/** The task under which LangGraph stores what a `Command` brings. */
+const INPUT_TASK = '00000000-0000-0000-0000-000000000000';
 
 /** The parts of a task's configuration that LangGraph has no accessor for. */
 interface GraphInternals {
   thread_id?: string;
   checkpoint_ns?: string;
+  /** The current checkpoint of this graph and of each graph around it, by namespace. */
+  checkpoint_map?: Record<string, string>;
   __pregel_checkpointer?: BaseCheckpointSaver;
   __pregel_abort_signals?: { externalAbortSignal?: object };
   /** Made for each attempt at a task. */
-  __pregel_scratchpad?: { currentTaskInput?: unknown };
+  __pregel_scratchpad?: { currentTaskInput?: unknown; nullResume?: unknown };
 }
 
 export const internalsOf = (config: LangGraphRunnableConfig | undefined): GraphInternals =>
@@ -36,6 +40,11 @@ export interface Thread {
   conversation: AgentConversation;
   /** Does nothing without a checkpointer. */
   save(): Promise<void>;
+  /**
+   * LangGraph stores an answer that names no interrupt until the outermost graph has made a step. `invoke(null)` would
+   * give it to a subgraph's next interrupt too, so it is erased when that one is raised.
+   */
+  eraseLastAnswer(internals: GraphInternals): Promise<void>;
 }
 
 const threadsByInvocation = new WeakMap<object, Map<string | undefined, Promise<Thread>>>();
@@ -67,7 +76,15 @@ async function openThread(settings: AdapterSettings, internals: GraphInternals):
       channel_versions,
     );
   };
-  return { conversation, save: () => enqueue(put) };
+  const eraseLastAnswer: Thread['eraseLastAnswer'] = async ({ checkpoint_map = {} }) => {
+    const checkpoints = Object.entries(checkpoint_map);
+    if (checkpoints.length < 2) return;
+    for (const [checkpoint_ns, checkpoint_id] of checkpoints) {
+      const config = { configurable: { thread_id, checkpoint_ns, checkpoint_id } };
+      await store?.putWrites(config, [['__resume__', undefined]], INPUT_TASK);
+    }
+  };
+  return { conversation, save: () => enqueue(put), eraseLastAnswer };
 }
 
 /** Outside a graph, each call of a model is a conversation of its own. */

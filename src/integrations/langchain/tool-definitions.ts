@@ -27,7 +27,7 @@ export function isHandoff({ name, args }: ToolCall, tools: unknown[]): boolean {
 }
 
 /** Returns the tools as the model should see them. */
-export async function registerTools<Tool>(
+export async function registerLangChainTools<Tool>(
   conversation: AgentConversation,
   settings: AdapterSettings,
   tools: readonly Tool[],

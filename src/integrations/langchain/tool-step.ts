@@ -1,20 +1,20 @@
 import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import type { ToolCall } from '@langchain/core/messages/tool';
-import { type Command, getConfig, isCommand, isGraphBubbleUp } from '@langchain/langgraph';
+import { type Command, getConfig, isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
 import { HELD_NOTICE } from '../../sessions/index.ts';
 import { MantletError, recordOrEmpty } from '../../util/index.ts';
 import { type AdapterSettings, GuardedCall, keyOfCall } from '../frameworks/index.ts';
 import { readMessages, toGuardCall } from './messages.ts';
 import { type ReviewAnswer, reviewCalls } from './review.ts';
 import { callingThread, internalsOf, messagesIn, type Thread, threadOf } from './thread.ts';
-import { isHandoff, registerTools } from './tool-definitions.ts';
+import { isHandoff, registerLangChainTools } from './tool-definitions.ts';
 
-export type ToolOutput = ToolMessage | Command;
+export type ToolStepOutput = ToolMessage | Command;
 
 const stepsByTask = new WeakMap<object, Promise<ToolStep>>();
 
 /** A tool may return its message inside a command, as a hand-off does. */
-function resultsIn(output: ToolOutput, { id }: ToolCall): ToolMessage[] {
+function resultsIn(output: ToolStepOutput, { id }: ToolCall): ToolMessage[] {
   const messages = isCommand(output) ? [recordOrEmpty(output.update).messages].flat() : [output];
   return messages
     .filter(ToolMessage.isInstance)
@@ -63,7 +63,7 @@ export class ToolStep {
       });
     }
     const thread = await threadOf(settings, config);
-    await registerTools(thread.conversation, settings, tools);
+    await registerLangChainTools(thread.conversation, settings, tools);
     await thread.conversation.read(settings, readMessages(messages).history);
 
     const reply = messages.findLast(AIMessage.isInstance);
@@ -100,8 +100,10 @@ export class ToolStep {
         asked.push({ key: this.keyOf(call), guarded });
     }
     if (asked.length === 0 || !this.canInterrupt) return;
-    await this.thread.save();
-    const answers = reviewCalls(asked.map(({ guarded }) => guarded));
+    const answers = await reviewCalls(
+      this.thread,
+      asked.map(({ guarded }) => guarded),
+    );
     for (const [index, { key, guarded }] of asked.entries()) {
       const answer = answers[index] ?? { type: 'reject' };
       this.answers.set(key, answer);
@@ -111,15 +113,15 @@ export class ToolStep {
   }
 
   /** Runs a call if it may run, and returns its filtered result. */
-  run(call: ToolCall, invoke: (call: ToolCall) => Promise<ToolOutput>): Promise<ToolOutput> {
+  run(call: ToolCall, invoke: (call: ToolCall) => Promise<ToolStepOutput>): Promise<ToolStepOutput> {
     if (isHandoff(call, this.tools)) return invoke(call);
     return this.runIfAllowed(call, invoke).finally(() => this.thread.save());
   }
 
   private async runIfAllowed(
     call: ToolCall,
-    invoke: (call: ToolCall) => Promise<ToolOutput>,
-  ): Promise<ToolOutput> {
+    invoke: (call: ToolCall) => Promise<ToolStepOutput>,
+  ): Promise<ToolStepOutput> {
     const { thread } = this;
     // Other middleware may have changed the call since the task began.
     await this.review([call]);
@@ -136,7 +138,7 @@ export class ToolStep {
     const output = await callingThread
       .run(thread, () => invoke({ ...call, args }))
       .catch((error) => {
-        if (isGraphBubbleUp(error)) guarded.record.progress = 'paused';
+        if (isGraphBubbleUp(error) && !isParentCommand(error)) guarded.record.progress = 'paused';
         throw error;
       });
     const note =

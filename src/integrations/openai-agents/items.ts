@@ -2,7 +2,7 @@ import type { AgentInputItem, ModelRequest, protocol } from '@openai/agents';
 import type { ToolCall } from '../../guard/index.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
 import { isRecord, recordOrEmpty } from '../../util/index.ts';
-import { AgentHistory } from '../frameworks/index.ts';
+import { KeyedHistory } from '../frameworks/index.ts';
 import { type JsonNode, responsesFormat, textOfContent, unseenInOptions } from '../message-formats/index.ts';
 
 const SDK_REFUSAL = 'Tool execution was not approved.';
@@ -33,7 +33,7 @@ function hasFetchedPart(parts: unknown): boolean {
   });
 }
 
-function addResult(history: AgentHistory, item: protocol.FunctionCallResultItem): void {
+function addResult(history: KeyedHistory, item: protocol.FunctionCallResultItem): void {
   const { callId, output } = item;
   const [parent, key]: [JsonNode, string] =
     isRecord(output) && output.type === 'text' ? [output, 'text'] : [item, 'output'];
@@ -45,14 +45,14 @@ function addResult(history: AgentHistory, item: protocol.FunctionCallResultItem)
   else history.addResult(callId, parent, key, qualifiedName(item));
 }
 
-function addShellResult(history: AgentHistory, { callId, output }: protocol.ShellCallResultItem): void {
+function addShellResult(history: KeyedHistory, { callId, output }: protocol.ShellCallResultItem): void {
   for (const result of output) {
     if (result.stdout !== '' || result.stderr === '') history.addResult(callId, result, 'stdout', 'shell');
     if (result.stderr !== '') history.addResult(callId, result, 'stderr', 'shell');
   }
 }
 
-function addItem(history: AgentHistory, item: AgentInputItem, { hasCalls }: { hasCalls: boolean }): void {
+function addItem(history: KeyedHistory, item: AgentInputItem, { hasCalls }: { hasCalls: boolean }): void {
   const { content, output } = item as JsonNode;
   if (hasFetchedPart(content ?? output))
     history.add({ kind: 'unseen', text: 'a message has an attachment that the provider fetches or keeps' });
@@ -78,15 +78,15 @@ function addItem(history: AgentHistory, item: AgentInputItem, { hasCalls }: { ha
 }
 
 /** A provider shows only some of what its tool gave the model, so the rest is unseen content. */
-function addProviderItem(history: AgentHistory, item: JsonNode): void {
+function addProviderItem(history: KeyedHistory, item: JsonNode): void {
   const type = String(recordOrEmpty(item.providerData).type ?? item.name ?? item.type).slice(0, 80);
   if (type.startsWith('image_generation')) return;
   history.addRetrieved(item.output ?? '', `${type}, an item that the provider made`);
 }
 
 /** Reads the items, and writes what the guard changes into them. */
-export function readItems(items: AgentInputItem[], instructions?: string): AgentHistory {
-  const history = new AgentHistory();
+export function readItems(items: AgentInputItem[], instructions?: string): KeyedHistory {
+  const history = new KeyedHistory();
   history.addInstructions({ content: instructions });
   // Text that comes before a call of the same reply is not an answer.
   const endsInCall = (index: number): boolean => {
@@ -98,8 +98,8 @@ export function readItems(items: AgentInputItem[], instructions?: string): Agent
   return history;
 }
 
-export function noticeAsResult({ id }: ToolCall, notice: string): AgentHistory {
-  const history = new AgentHistory();
+export function noticeAsResult({ id }: ToolCall, notice: string): KeyedHistory {
+  const history = new KeyedHistory();
   history.addResult(id, { notice }, 'notice');
   return history;
 }
@@ -112,7 +112,7 @@ export function unseenInRequest({
   tools,
   modelSettings,
 }: ModelRequest) {
-  const history = new AgentHistory();
+  const history = new KeyedHistory();
   const unseen = (text: string) => history.add({ kind: 'unseen', text });
   if (previousResponseId || conversationId) unseen('the provider keeps earlier messages');
   if (prompt) unseen('the provider keeps the prompt');

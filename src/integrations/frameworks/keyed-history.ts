@@ -3,7 +3,7 @@ import { HELD_NOTICE } from '../../sessions/index.ts';
 import { hashJson } from '../../util/index.ts';
 import { type HistoryItem, MessageHistory } from '../message-formats/index.ts';
 
-export type ContentItem = HistoryItem & { kind: 'content' };
+export type HistoryContent = HistoryItem & { kind: 'content' };
 
 interface MessageInfo {
   /** Tells two messages with the same words apart. */
@@ -17,7 +17,7 @@ const shortHash = (value: unknown): string => hashJson(value).slice(-24);
 export const keyOfCall = ({ id, tool, args }: ToolCall): string => shortHash(['call', id, tool, args]);
 export const keyOfAnswer = (text: string): string => shortHash(['answer', text]);
 
-export const hasSource = (item: HistoryItem, source: string): item is ContentItem =>
+export const hasSource = (item: HistoryItem, source: string): item is HistoryContent =>
   item.kind === 'content' && item.input.source === source;
 
 export const isHeldNotice = (item: HistoryItem): boolean =>
@@ -26,7 +26,7 @@ export const isHeldNotice = (item: HistoryItem): boolean =>
   item.input.content.startsWith(HELD_NOTICE);
 
 /** A framework's messages as the guard's inputs, each with a key by which it is recognised at a later step. */
-export class AgentHistory extends MessageHistory {
+export class KeyedHistory extends MessageHistory {
   private readonly infos = new Map<HistoryItem, MessageInfo>();
   private readonly replaced = new Set<HistoryItem>();
 
