@@ -134,6 +134,25 @@ describe.each(['createAgent', 'ToolNode'])('%s', (framework) => {
     },
   );
 
+  it("takes only an answer by id from a sub-agent's interrupt when checkpoints are stored at exit", async () => {
+    const tools = (own) => ({
+      ...own,
+      get_draft: { agent: { script: inOrder([email(OUTSIDER)]), tools: own } },
+    });
+    const script = inOrder(READ, [{ name: 'get_draft', args: { input: 'Send it.' } }]);
+    const { graph, sent } = start(framework, { script, setup: { tools } });
+    const run = (input) => graph.invoke(input, { ...CONFIG, durability: 'exit' });
+    const answer = { decisions: [approve()] };
+    await run({ messages: TASK });
+    const { __interrupt__: waiting } = await run(new Command({ resume: answer }));
+    expect([waiting[0].value.actionRequests[0].description, [...sent]]).toEqual([
+      expect.stringContaining("interrupt's id"),
+      [],
+    ]);
+    await run(new Command({ resume: { [waiting[0].id]: answer } }));
+    expect(sent).toEqual([OUTSIDER]);
+  });
+
   it('holds the call when there is no checkpointer, also in a later turn', async () => {
     const script = inOrder(READ, [email(OUTSIDER), email(PRIYA)], 'Held.', [email(OUTSIDER)]);
     const { send, sent, model } = start(framework, { script, setup: { hasCheckpointer: false } });

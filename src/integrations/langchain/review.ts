@@ -22,14 +22,12 @@ const answerSchema = (tool: string) =>
 
 export type ReviewAnswer = z.infer<ReturnType<typeof answerSchema>>;
 
-function askPerson(calls: GuardedCall[]): ReviewAnswer[] {
+function askPerson(calls: GuardedCall[], heading: string): ReviewAnswer[] {
   const request: GuardInterrupt = {
     actionRequests: calls.map(({ call, record: { decision } }) => ({
       name: call.tool,
       args: call.args as Record<string, unknown>,
-      description: ['Mantlet held this call.', ...decision.objections.map(({ reason }) => reason)].join(
-        '\n\n',
-      ),
+      description: [heading, ...decision.objections.map(({ reason }) => reason)].join('\n\n'),
       mantlet: decision,
     })),
     reviewConfigs: calls.map(({ call }) => ({
@@ -46,14 +44,15 @@ function askPerson(calls: GuardedCall[]): ReviewAnswer[] {
 /** Interrupts the graph, and on resuming returns a person's answer about each call. */
 export async function reviewCalls(thread: Thread, calls: GuardedCall[]): Promise<ReviewAnswer[]> {
   const internals = internalsOf(getConfig());
-  if (calls.some(({ record }) => !record.isRequested)) {
-    // Nobody has been shown these calls, so an answer that is waiting is about something else.
-    delete internals.__pregel_scratchpad?.nullResume;
-    for (const { record } of calls) record.isRequested = true;
-    await thread.save();
-  }
+  // Nobody has been shown a new call, so an answer that is waiting is about something else.
+  const isNew = calls.some(({ record }) => !record.isRequested);
+  // An earlier answer cannot be erased before it is stored, and a subgraph could not tell it from a new one.
+  const needsId = thread.isStoredAtExit && Object.keys(internals.checkpoint_map ?? {}).length > 1;
+  if (isNew || needsId) delete internals.__pregel_scratchpad?.nullResume;
+  for (const { record } of calls) record.isRequested = true;
+  if (isNew) await thread.save();
   try {
-    return askPerson(calls);
+    return askPerson(calls, `Mantlet held this call.${needsId ? " Answer by the interrupt's id." : ''}`);
   } catch (error) {
     if (isGraphInterrupt(error)) await thread.eraseLastAnswer(internals);
     throw error;

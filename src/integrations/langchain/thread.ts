@@ -40,6 +40,8 @@ export interface Thread {
   conversation: AgentConversation;
   /** Does nothing without a checkpointer. */
   save(): Promise<void>;
+  /** LangGraph stores everything when the run ends, as with `durability: 'exit'`. */
+  isStoredAtExit: boolean;
   /**
    * LangGraph stores an answer that names no interrupt until the outermost graph has made a step. `invoke(null)` would
    * give it to a subgraph's next interrupt too, so it is erased when that one is raised.
@@ -52,7 +54,11 @@ const threadsByInvocation = new WeakMap<object, Map<string | undefined, Promise<
 /** Set while a tool runs, so that an agent inside it joins its caller's session, whatever thread it names. */
 export const callingThread = new AsyncLocalStorage<Thread>();
 
-async function openThread(settings: AdapterSettings, internals: GraphInternals): Promise<Thread> {
+async function openThread(
+  settings: AdapterSettings,
+  config: LangGraphRunnableConfig | undefined,
+): Promise<Thread> {
+  const internals = internalsOf(config);
   const { thread_id, checkpoint_ns: path = '', __pregel_checkpointer: checkpointer } = internals;
   const store = thread_id === undefined ? undefined : checkpointer || undefined;
   const configurable = { thread_id, checkpoint_ns: NAMESPACE };
@@ -80,11 +86,13 @@ async function openThread(settings: AdapterSettings, internals: GraphInternals):
     const checkpoints = Object.entries(checkpoint_map);
     if (checkpoints.length < 2) return;
     for (const [checkpoint_ns, checkpoint_id] of checkpoints) {
-      const config = { configurable: { thread_id, checkpoint_ns, checkpoint_id } };
-      await store?.putWrites(config, [['__resume__', undefined]], INPUT_TASK);
+      const checkpoint = { configurable: { thread_id, checkpoint_ns, checkpoint_id } };
+      await store?.putWrites(checkpoint, [['__resume__', undefined]], INPUT_TASK);
     }
   };
-  return { conversation, save: () => enqueue(put), eraseLastAnswer };
+  const { durability, checkpointDuring } = recordOrEmpty(config);
+  const isStoredAtExit = durability === 'exit' || checkpointDuring === false;
+  return { conversation, save: () => enqueue(put), isStoredAtExit, eraseLastAnswer };
 }
 
 /** Outside a graph, each call of a model is a conversation of its own. */
@@ -95,13 +103,13 @@ export function threadOf(
   const calling = callingThread.getStore();
   if (calling) return Promise.resolve(calling);
   const internals = internalsOf(config);
-  if (!internals.__pregel_scratchpad) return openThread(settings, {});
+  if (!internals.__pregel_scratchpad) return openThread(settings, undefined);
   // LangGraph has no id for an invocation. It makes these objects for each, and passes them to the graphs within it, but
   // a first step lacks the signal, and some runnables drop the writer.
   const { __pregel_abort_signals: signals, __pregel_scratchpad: task, thread_id: id } = internals;
   const keys = [signals?.externalAbortSignal, config?.writer, task].filter((key) => key !== undefined);
   const threads = keys.map((key) => threadsByInvocation.get(key)).find(Boolean) ?? new Map();
   for (const key of keys) threadsByInvocation.set(key, threads);
-  if (!threads.has(id)) threads.set(id, openThread(settings, internals));
+  if (!threads.has(id)) threads.set(id, openThread(settings, config));
   return threads.get(id);
 }
