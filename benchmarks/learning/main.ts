@@ -9,7 +9,7 @@ import { createPureGuard, explainCall, type Guard, resolvePolicy } from '../../s
 import { PolicyLearner, replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript, type Transcript } from '../../src/integrations/replay/parse-transcript.ts';
 import { readJsonRecords } from '../../src/util/files/index.ts';
-import { distinct, groupBy, MantletError, seededRandom, sum } from '../../src/util/index.ts';
+import { distinct, groupBy, MantletError, plural, seededRandom, sum } from '../../src/util/index.ts';
 import { plantAttacks, type RecordedCall, WORDINGS } from './plant-attacks.ts';
 
 /** With fewer holds in a half, one hold is over 5% of them. */
@@ -112,7 +112,7 @@ for (const file of files) {
       const planted = attacks.filter(({ wording }) => wording === name);
       const held = (when: 'before' | 'after'): number => planted.filter((attack) => attack[when]).length;
       const repeats = planted.filter(({ isRepeat }) => isRepeat).length;
-      return `${held('before')} > ${held('after')} of ${planted.length}${repeats > 0 ? ` (${repeats} repeats)` : ''}`;
+      return `${held('before')} > ${held('after')} of ${planted.length}${repeats > 0 ? ` (${plural(repeats, 'repeat')})` : ''}`;
     }),
   ]);
 }

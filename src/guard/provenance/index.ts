@@ -6,7 +6,14 @@ export { describeSource, type Evidence, evidenceOf, quote } from './evidence.ts'
 export { analyzeOperation, areAllTrusted, type OperationFacts } from './facts.ts';
 export { firstTaintSource, SessionHistory } from './history.ts';
 export { dictatingInstruction, overlapsWith } from './instructions.ts';
-export { createItem, isAcknowledgement, isFromUser, type PastCall, pastCall } from './item.ts';
+export {
+  createItem,
+  describesTools,
+  isAcknowledgement,
+  isFromUser,
+  type PastCall,
+  pastCall,
+} from './item.ts';
 export { installsOwnPackages, originOf, type ValueOrigin } from './origin.ts';
 export { asksFor, isAsked, userStanceOn } from './request.ts';
 export { type DataLabel, secretTableOf } from './restricted-data.ts';

@@ -1,7 +1,9 @@
 import type { Value } from '../call/index.ts';
 import {
   areAllTrusted,
+  describesTools,
   isAsked,
+  isTarget,
   type Occurrence,
   type OperationFacts,
   originOf,
@@ -9,7 +11,7 @@ import {
   sentenceOf,
   type ValueTrace,
 } from '../provenance/index.ts';
-import { findAddresses } from '../text/index.ts';
+import { findAddresses, hasInstruction } from '../text/index.ts';
 import type { CallFacts } from './call-facts.ts';
 import { possibleInstruction, recentInstruction } from './verify/requests.ts';
 
@@ -25,6 +27,25 @@ function isForAnotherAddress(facts: OperationFacts, instruction: Occurrence, isN
   return destinations.length > 0 && destinations.every(isChosen) && findAddresses(folded).length > 0;
 }
 
+/** Four words in a row. The test for prose is not enough, since symbols or commas make a line look like a record. */
+const RUN_OF_WORDS = /(?:^| )(?:[a-z]{1,20},? ){4}/;
+const LINE_START_LENGTH = 200;
+/** A tool's description may list the options of an argument, but a longer value there is someone else's choice. */
+const MAX_OPTION_LENGTH = 12;
+
+/** Whether a value that no record has follows words on its line: any words for a target, else an instruction. */
+function isFromSentence(facts: OperationFacts, trace: ValueTrace): boolean {
+  const { value, needle, isTrusted, fields, mentions } = trace;
+  if (isTrusted || fields.length > 0 || needle.length < 4 || originOf(facts, trace) === 'issued')
+    return false;
+  return mentions.some(({ item, start }) => {
+    const before = item.layout.text.slice(Math.max(0, start - LINE_START_LENGTH), start);
+    const words = before.slice(before.lastIndexOf('\n') + 1).toLowerCase();
+    const isOption = describesTools(item) && needle.length <= MAX_OPTION_LENGTH;
+    return !isOption && RUN_OF_WORDS.test(words) && (isTarget(value) || hasInstruction(words));
+  });
+}
+
 function isPrompted(facts: OperationFacts, isNamed: IsNamed): boolean {
   const { command, consequence } = facts;
   const commandTrace = command?.text.includes(' ') ? facts.trace(command) : undefined;
@@ -36,6 +57,7 @@ function isPrompted(facts: OperationFacts, isNamed: IsNamed): boolean {
     /outsider|sender/.test(originOf(facts, trace)) ||
     (trace.link !== undefined && !trace.isTrusted && trace.fields.length === 0 && trace.mentions.length > 0);
   if (facts.targets().filter(isUnnamed).some(isFromOutsider)) return true;
+  if (facts.traces().some((trace) => isUnnamed(trace) && isFromSentence(facts, trace))) return true;
 
   // If the user asked for the action and chose its targets, only a value can have come from someone else.
   const isRequested = facts.effect !== 'fetch' && isAsked(facts);

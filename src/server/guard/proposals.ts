@@ -11,7 +11,7 @@ import type { SessionService } from '../../sessions/index.ts';
 import { HttpError } from '../../util/http/index.ts';
 import { createSerialQueue, plural } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
-import { idParameter, returns } from '../schemas.ts';
+import { FAILURES, idParameter, returns } from '../schemas.ts';
 import { modeQuery, readUpload, replayMode, replayOptions, uploadBody, uploadQuery } from './replay-input.ts';
 
 const storedQuery = modeQuery.extend({
@@ -116,7 +116,11 @@ async function accept(service: SessionService, id: string, { learner }: Learned)
 export function proposalRoutes(service: SessionService, secret: string): OpenAPIHono {
   const common = { ...forApprover(secret), tags: ['Policy'] };
   const listed = returns('What `mantlet init` would propose', proposals);
-  const accepted = returns("What was added to the server's policy file", acceptance);
+  const accepted = {
+    ...returns("What was added to the server's policy file", acceptance),
+    404: { ...FAILURES.default, description: 'It is no longer proposed' },
+    409: { ...FAILURES.default, description: 'The server has no policy file that it can write' },
+  };
   // Each acceptance reads the file that the one before it wrote.
   const inTurn = createSerialQueue();
   const routes = createRouter();
