@@ -12,7 +12,7 @@ import { readTarget } from '../../bench/agents/targets/read-config.ts';
 import { loadSuites } from '../../bench/cases/load-suite.ts';
 import { readThresholds } from '../../cli/gate/gate-runs.ts';
 import { checkModeVariable } from '../../cli/guard/doctor/check-policy.ts';
-import { run as init } from '../../cli/guard/init.ts';
+import { run as init } from '../../cli/guard/init/init.ts';
 import { readExperiment } from '../../cli/settings.ts';
 import { configFileOf } from '../../cli/working-folder.ts';
 import { loadConfig, loadPolicy } from '../../config/load-config.ts';
