@@ -14,7 +14,7 @@ const MAX_ROWS = 30;
 /** The agent's own output helps to explain these. */
 const CRASH_CODES = ['AGENT_UNAVAILABLE', 'PROTOCOL_VIOLATION', 'FAILURE_ADMITTED'];
 
-function renderFinding(code: string, details: string[]): string[] {
+export function renderFinding(code: string, details: string[]): string[] {
   const entry = CODE_GUIDE.get(code);
   if (!entry) return [code, ...details.map((detail) => wrap(detail, 2))];
   const { status, title, points, fix } = entry;

@@ -6,6 +6,7 @@ import type {
   Registry,
 } from '../../../audit/registry/index.ts';
 import { colors, printableText, renderTable } from '../../terminal.ts';
+import { renderFinding } from '../render-audit.ts';
 
 export function renderListenerEvent({ tokenId, auditId, message }: ListenerEvent): string {
   return tokenId === undefined ? message : `Token ${tokenId}, audit ${auditId}: ${message}`;
@@ -32,7 +33,6 @@ const DEADLINES = {
 export function renderChainAudit(audit: AuditView & LocalEvidence): string[] {
   const { auditId, status, score, time, deadline, dispute, evidence, matchesChain } = audit;
   const facts = {
-    reasons: audit.reasons.join(', '),
     slashed: dispute !== 'None' && `${audit.slashed} ETH${status === 'Compensated' ? ', given back' : ''}`,
     next: deadline && `It ${DEADLINES[dispute]} ${deadline}`,
     manifest: audit.manifestUrl,
@@ -44,6 +44,7 @@ export function renderChainAudit(audit: AuditView & LocalEvidence): string[] {
   const result = audit.evidenceHash ? `${status}, with a score of ${score}` : status;
   return [
     colors.bold(`Audit ${auditId}: ${result} (${time})`),
+    ...audit.reasons.flatMap((code) => renderFinding(printableText(code), [])),
     ...Object.entries(facts).flatMap(([name, text]) =>
       text ? `  ${name.padEnd(9)} ${printableText(text)}` : [],
     ),
