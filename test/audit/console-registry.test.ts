@@ -131,7 +131,7 @@ describe.skipIf(!CHROMIUM)('the console, on a registry', () => {
     // A node that is slow, but answers each call in time, still works.
     delayMs = 1500;
     await pages[1].goto(`${own.url}/agent/1/audits/1/0`);
-    await pages[1].getByText('Still waiting for the chain’s node').waitFor();
+    await pages[1].getByText('Still waiting for the server or the chain’s node').waitFor();
     delayMs = 0;
     await pages[1].getByText('The report matches the chain').waitFor();
   });

@@ -19,7 +19,8 @@ import { AuditStatus, chainLabel } from './audit-status.tsx';
 import './agents.css';
 
 export const CHAIN_POLL_MS = 4000;
-export const CHAIN_NODE = 'the chain’s node';
+/** A page cannot tell which of the two is slow. */
+export const CHAIN_NODE = 'the server or the chain’s node';
 
 function RegisteredAgents() {
   const { window, pager } = usePaging(20);
