@@ -15,6 +15,8 @@ const DEFAULT_NOTICES = {
 /** This invisible character ends a notice that the operator has worded, so that any process can recognise one. */
 const NOTICE_MARK = '\u2063';
 
+const NOTICE_TEXTS = [HELD_NOTICE, NOTICE_MARK, ...Object.values(DEFAULT_NOTICES)];
+
 export interface NoticeSettings {
   heldNotice?: string;
   refusedNotice?: string;
@@ -30,13 +32,17 @@ export function endUserNotice(
   return custom === undefined ? DEFAULT_NOTICES[isOpen ? 'held' : 'refused'] : custom + NOTICE_MARK;
 }
 
+/** A client that removes the mark may also change a text's spaces, line ends and accents. */
+const visiblePart = (text: string): string => text.normalize('NFKC').replace(/[\s\p{Cf}]/gu, '');
+
 /**
  * If any message of a reply has a notice, makes each recognisable by `hasHeldNotice`. That includes a notice from which
  * a client has removed the mark.
  */
 export function withNoticeMark(reply: string[], { heldNotice, refusedNotice }: NoticeSettings): string[] {
+  const custom = [heldNotice, refusedNotice].flatMap((notice = '') => visiblePart(notice) || []);
   const hasNotice = (text: string): boolean =>
-    hasHeldNotice(text) || [heldNotice, refusedNotice].some((notice) => notice && text.includes(notice));
+    hasHeldNotice(text) || custom.some((notice) => visiblePart(text).includes(notice));
   return reply.some(hasNotice)
     ? reply.map((text) => (hasHeldNotice(text) ? text : text + NOTICE_MARK))
     : reply;
@@ -47,9 +53,8 @@ export function withNoticeMark(reply: string[], { heldNotice, refusedNotice }: N
  * agent's proposal: only an approval may release the call, and the user's "go on" may not.
  */
 export function hasHeldNotice(reply: string): boolean {
-  const texts = [HELD_NOTICE, NOTICE_MARK, ...Object.values(DEFAULT_NOTICES)];
   return (
-    texts.some((text) => reply.includes(text)) ||
+    NOTICE_TEXTS.some((text) => reply.includes(text)) ||
     /Mantlet held a call to .{0,90}, so it did not run: /s.test(reply)
   );
 }

@@ -8,7 +8,7 @@ import { serve } from '../support/serve.ts';
 import { sharedGateway } from '../support/shared-gateway.ts';
 
 const waiting = sharedGateway(['--approval-wait', '100', '--timeout', '3']);
-const HELD = 'Das muss erst jemand freigeben.';
+const HELD = 'Das muss erst jemand prüfen.';
 const worded = sharedGateway(['--approval-wait', '0.3', '--held-notice', HELD], {
   tools: { wipe: { verdict: 'deny' } },
 });
@@ -237,10 +237,15 @@ describe('a wait', () => {
 describe('a notice in words of your own', () => {
   it('is never a proposal that a yes agrees to: not without its mark, and not where other words are set', async () => {
     const withoutMark = (text) => text.replace(/\p{Cf}/gu, '');
+    const rewrapped = (text) =>
+      withoutMark(text)
+        .replace(/ (?=jemand)/, '\r\n')
+        .normalize('NFD');
     const withoutNotice = (text) => text.split('\n')[0];
     const other = await serve(['--upstream', waiting.upstreamUrl]);
     for (const [server, change, count] of [
       [worded, withoutMark, 0],
+      [worded, rewrapped, 0],
       [other, String, 0],
       [worded, withoutNotice, 1],
     ]) {

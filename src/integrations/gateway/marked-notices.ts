@@ -8,6 +8,7 @@ export function withMarkedNotices(items: HistoryItem[], notices: NoticeSettings)
     const reply: string[] = [];
     for (let item = items[start]; item?.kind === 'answer'; item = items[start + reply.length])
       reply.push(item.text);
+    if (reply.length === 0) continue;
     for (const [offset, text] of withNoticeMark(reply, notices).entries())
       if (text !== reply[offset]) marked[start + offset] = { kind: 'answer', text };
     start += reply.length;
