@@ -13,7 +13,7 @@ import {
 /** A policy, a key and any models. Make one for the application, and a session for each conversation. */
 export interface Guard {
   readonly mode: Mode;
-  /** The SHA-256 of the policy, with its mode and its defaults. Comments and the order of keys do not change it. */
+  /** The SHA-256 of the policy, with its mode and its defaults. Comments and layout do not change it. */
   readonly policyDigest: string;
   session(options?: SessionOptions): Session;
   /** Continues a session from its `toJSON()`. Hooks and the memory store are given again. */

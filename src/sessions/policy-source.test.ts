@@ -45,7 +45,9 @@ it('keeps its guard when only comments and line ends change', async () => {
 it.each([
   ['an unknown key', (file) => writeFileSync(file, 'guard:\n  mood: shadow\n'), /mantlet\.yaml:2.*mood/],
   ['broken YAML', (file) => writeFileSync(file, 'guard: [\n'), /mantlet\.yaml/],
-  ['an empty file', (file) => writeFileSync(file, ''), /is empty/],
+  ['an empty file', (file) => writeFileSync(file, ''), /has no settings/],
+  ['a blank file', (file) => writeFileSync(file, '\ufeff\r\n'), /has no settings/],
+  ['only its first comments', (file) => writeFileSync(file, '---\n# Ours.\n  # Rev'), /has no settings/],
   ['no file', (file) => rmSync(file), /mantlet\.yaml/],
 ])('keeps the last good policy after %s, until it is corrected', async (_name, spoil, error) => {
   const file = strictFile();
@@ -58,6 +60,39 @@ it.each([
 
   await edit(STRICT);
   expect([source.error, source.reloads]).toEqual([undefined, { applied: 1, rejected: 1 }]);
+});
+
+it('reads a file again that had no settings from the start', async () => {
+  const { source } = await follow(join(scratchFolder({ 'mantlet.yaml': '# Later.' }), 'mantlet.yaml'));
+  await source.reload();
+  expect(source.error).toBeUndefined();
+});
+
+it.each([
+  ['guard:\n  mode: hunter2', 'mantlet.yaml:2: guard.mode.'],
+  ['guard:\n  trustedSources: [“hunter2”]', 'mantlet.yaml:2.'],
+])('logs where the error of %j is, and not its text', async (text, place) => {
+  const { source, lines, edit } = await follow(strictFile());
+  await edit(text);
+  expect([source.error, lines]).toEqual([
+    expect.stringContaining('hunter2'),
+    [expect.stringContaining(place)],
+  ]);
+  expect(lines[0]).not.toContain('hunter2');
+});
+
+it('applies a new order of two patterns of one length, since the later wins', async () => {
+  const entries = ['"get_*": { verdict: deny }', '"*_key": { verdict: allow }'];
+  const { source, edit } = await follow(strictFile());
+  for (const verdict of ['allow', 'deny']) {
+    await edit(`guard: { tools: { ${entries} } }`);
+    expect((await source.guard.session().checkAction({ tool: 'get_key', args: {} })).verdict).toBe(verdict);
+    entries.reverse();
+  }
+});
+
+it('refuses standard input, which cannot be read again', async () => {
+  await expect(follow('-')).rejects.toThrow(/cannot come from a pipe/);
 });
 
 it('does not apply a file that changed while it was read', async () => {

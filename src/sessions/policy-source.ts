@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CONFIG_FILE, loadPolicy } from '../config/index.ts';
+import { CONFIG_FILE, listConfigFiles, loadPolicy } from '../config/index.ts';
 import type { Guard, Policy } from '../guard/index.ts';
 import type { LogLevel } from '../monitoring/index.ts';
+import { readText, SIZE_LIMITS } from '../util/files/index.ts';
 import { MantletError, oneLineMessage } from '../util/index.ts';
 
 /** Gives the guard for the policy that applies now. */
@@ -45,11 +46,27 @@ export function fileVersion(file: string): string {
   }
 }
 
-/** A failed save can leave a file empty, which would drop every limit. */
-async function loadEditedPolicy(file: string): Promise<Policy> {
-  if (statSync(file, { throwIfNoEntry: false })?.size === 0)
-    throw new MantletError(`${file} is empty.`, { hint: 'For the default policy, write "guard: {}".' });
-  return loadPolicy(file);
+/** A failed save can leave a file empty, or with only its first comments, which would drop every limit. */
+async function refuseEmpty(file: string): Promise<void> {
+  const lines = (await readText(file, SIZE_LIMITS.yaml)).split(/[\r\n]/);
+  if (lines.every((line) => /^\s*(?:#|$|---\s*$)/.test(line)))
+    throw new MantletError(`${file} has no settings.`, {
+      hint: 'For the default policy, write "guard: {}".',
+    });
+}
+
+/** A pipe gives its text once, and would then read as the default policy. */
+function refusePipe(file: string): void {
+  if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFIFO())
+    throw new MantletError('The policy cannot come from a pipe, because it is read again while this runs.', {
+      hint: 'Save it as a file, and give that with --config.',
+    });
+}
+
+/** An error about a line may quote a secret on it, so the log gets only the line and the key. */
+function withoutQuotes(error: string): string {
+  const [place] = /^.*?:\d+(?=: )(?:: [\w.[\]]+(?=: ))?/.exec(error) ?? [];
+  return place ? `The error is at ${place}. The console and \`mantlet doctor\` give it in full.` : error;
 }
 
 /** Follows a policy file. After a bad edit, the last good policy stays. */
@@ -57,6 +74,8 @@ export class PolicyFile implements PolicySource {
   error: string | undefined;
   readonly reloads = { applied: 0, rejected: 0 };
   private reloading: Promise<void> | undefined;
+  /** The file to watch until there is a policy file. */
+  private expected = CONFIG_FILE;
 
   private constructor(
     private readonly options: PolicyFileOptions,
@@ -68,11 +87,11 @@ export class PolicyFile implements PolicySource {
   /** Rejects if the file is bad, since there is no earlier policy to keep. */
   static async open(options: PolicyFileOptions): Promise<PolicyFile> {
     const file = options.findFile();
+    if (file !== undefined) refusePipe(file);
     const version = fileVersion(file ?? CONFIG_FILE);
     const guard = options.createGuard(file === undefined ? {} : await loadPolicy(file), file);
     const source = new PolicyFile(options, guard, file, version);
-    // Each check looks for an edit too. This reports a bad one while the server is idle.
-    setInterval(() => source.refresh(), POLL_MS).unref();
+    setInterval(() => source.poll(), POLL_MS).unref();
     return source;
   }
 
@@ -88,19 +107,29 @@ export class PolicyFile implements PolicySource {
     return this.reloading;
   }
 
+  /** Each check looks for an edit too. This reports a bad one while the server is idle, and finds a new mantlet.yml. */
+  private poll(): Promise<void> {
+    if (this.file === undefined) this.expected = listConfigFiles()[0] ?? CONFIG_FILE;
+    return this.refresh();
+  }
+
   private currentVersion(): string {
-    return fileVersion(this.file ?? CONFIG_FILE);
+    return fileVersion(this.file ?? this.expected);
+  }
+
+  private async read(): Promise<{ guard: Guard; file: string | undefined }> {
+    const { findFile, createGuard } = this.options;
+    const file = findFile() ?? this.file;
+    const guard = createGuard(file === undefined ? {} : await loadPolicy(file), file);
+    if (file !== undefined && guard.policyDigest !== this.guard.policyDigest) await refuseEmpty(file);
+    return { guard, file };
   }
 
   private async applyEdit(): Promise<void> {
-    const { findFile, createGuard } = this.options;
     for (let waits = 0; waits < MAX_WAITS; waits++) {
       this.version = this.currentVersion();
       await sleep(QUIET_MS);
-      const outcome = await (async () => {
-        const file = findFile() ?? this.file;
-        return { file, guard: createGuard(file === undefined ? {} : await loadEditedPolicy(file), file) };
-      })().catch((error: unknown) => ({ error }));
+      const outcome = await this.read().catch((error: unknown) => ({ error }));
       if (this.currentVersion() !== this.version) continue;
       return 'error' in outcome ? this.reject(outcome.error) : this.accept(outcome.guard, outcome.file);
     }
@@ -124,7 +153,7 @@ export class PolicyFile implements PolicySource {
     this.error = oneLineMessage(error);
     this.reloads.rejected++;
     this.options.log(
-      `The policy's edit was rejected, and the last good policy still applies (${this.guard.policyDigest}). ${this.error}`,
+      `The policy's edit was rejected, and the last good policy still applies (${this.guard.policyDigest}). ${withoutQuotes(this.error)}`,
       'error',
     );
   }

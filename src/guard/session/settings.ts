@@ -84,13 +84,19 @@ const optionsSchema = z
   })
   .partial();
 
+/** Of two patterns of one length, the later wins. That is the only order of keys that changes a verdict. */
+function digestOf(policy: GuardSettings['policy']): string {
+  const patterns = Object.keys(policy.tools).filter((name) => name.includes('*'));
+  return hashJson([policy, patterns.sort((a, b) => a.length - b.length)]);
+}
+
 export function resolveSettings(options: GuardOptions): GuardSettings {
   validate(optionsSchema, options, { locate: () => 'createGuard' });
   const { mode, judge, classifier, realPath, secret, protectedPaths = [], clock = Date.now } = options;
   const policy = resolvePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });
   return {
     policy,
-    policyDigest: hashJson(policy),
+    policyDigest: digestOf(policy),
     judge,
     classifier,
     realPath,

@@ -59,7 +59,7 @@ function* checkServer(base: string, hasAnswered: boolean, health: Health | undef
   if (health.policy?.isEditRejected)
     yield warning(
       'It has rejected an edit of its policy file, and keeps the last good policy.',
-      "Correct the file. The server's log and its console have the error.",
+      "Correct the file. The server's log names the line, and its console has the error.",
     );
   if (!health.gateway)
     yield note('It serves the API only, with no gateway.', 'Start it with --upstream URL.');
