@@ -199,6 +199,27 @@ export class Approvals {
     return toApproval(row);
   }
 
+  /**
+   * A refusal also holds in a later session with the same name. It moves there, with the call as it was held there, so
+   * that a person can reverse it for as long as it holds anything.
+   */
+  async carryOver(
+    refusal: Approval,
+    request: HeldCall,
+    { openSessionId }: ApprovalBinding,
+  ): Promise<Approval> {
+    const row = await this.select().where('id', '=', refusal.id).executeTakeFirst();
+    if (!row || !(await this.withSessionEnds([row]))[0]?.hasSessionEnded) return refusal;
+    const body = JSON.parse(row.body);
+    const moved = JSON.stringify({ ...body, question: { ...body.question, ...request }, openSessionId });
+    await this.updateUnexpired()
+      .set({ body: moved })
+      .where('id', '=', row.id)
+      .where('body', '=', row.body)
+      .execute();
+    return toApproval({ ...row, body: moved });
+  }
+
   /** Returns the approval as it is afterwards. One that is used, has expired or has lost its session does not change. */
   async answer(
     id: string,

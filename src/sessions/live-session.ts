@@ -75,11 +75,11 @@ const STATE_WAS_LOST = 'the session before this one expired or was lost';
 /** A guard session that records what it reads and decides, and takes its approvals from the store. */
 export class LiveSession implements SharedSession<SessionChange> {
   readonly id: string;
-  /** That of the policy which applied when this copy was made. */
-  readonly guard: Guard;
+  /** That of the policy which applied when this copy was made, or at its last `followPolicy`. */
+  guard: Guard;
   /** How much text it has read, which is roughly what it costs to keep in memory. */
   characters = 0;
-  private readonly session: Session;
+  private session: Session;
   private readonly buffer: JournalBuffer;
   /** A session enters the journal at its first decision or finding, so that plain chat leaves no record. */
   private isInJournal = false;
@@ -109,6 +109,16 @@ export class LiveSession implements SharedSession<SessionChange> {
 
   get status(): SessionStatus {
     return this.session.status;
+  }
+
+  /** Goes on under the policy that applies now. Call it only between steps. */
+  followPolicy(): void {
+    if (this.guard === this.service.guard) return;
+    const { events } = runtimeOf(this.session).state;
+    this.guard = this.service.guard;
+    this.session = this.guard.session({ id: this.id });
+    this.buffer.session.mode = this.guard.mode;
+    for (const event of events) runtimeOf(this.session).record(event);
   }
 
   /** Sets a workspace that becomes known, or changes, after the session has started. */
@@ -178,8 +188,7 @@ export class LiveSession implements SharedSession<SessionChange> {
       : decision;
     let approval: Approval | undefined;
     if (decision.verdict === 'ask' && !isPast && json)
-      approval =
-        refusal ?? (await this.requestApproval({ ...copy, decision: reviewed }, { ...binding, scope }));
+      approval = await this.requestApproval({ ...copy, decision: reviewed }, { ...binding, scope }, refusal);
     this.isInJournal ||= !isPast;
     const ruling = toRuling(reviewed, levelBefore, this.status.degradation);
     const event = {
@@ -351,17 +360,21 @@ export class LiveSession implements SharedSession<SessionChange> {
   private async requestApproval(
     call: Pick<HeldCall, 'tool' | 'args' | 'decision'>,
     binding: ApprovalBinding,
+    refusal: Approval | undefined,
   ): Promise<Approval | undefined> {
+    const { approvals } = this.service;
     const { id: sessionId, channel } = this.buffer.session;
     const lifetime = runtimeOf(this.session).settings.policy.tuning.approvalSeconds * 1000;
     try {
       // The call may contain a secret that only a pending event has revealed.
       redactPending(this.buffer);
       const request = redactForReview(this.buffer.redactor, { kind: 'call', sessionId, channel, ...call });
-      return await this.service.approvals.request(request, binding, lifetime);
+      return await (refusal
+        ? approvals.carryOver(refusal, request, binding)
+        : approvals.request(request, binding, lifetime));
     } catch (error) {
       this.service.log(`The approval request for a held call could not be stored: ${errorForLog(error)}`);
-      return undefined;
+      return refusal;
     }
   }
 

@@ -116,6 +116,16 @@ describe('an approval ends with its session', () => {
     },
   );
 
+  it('but a refusal holds in a later session with its name, and can be reversed there', async () => {
+    const headers = { 'mantlet-session': 'refused' };
+    const { id } = await heldAtGateway(headers);
+    await answer(id, 'refuse');
+    await expireSessions();
+    expect(await heldAtGateway(headers)).toEqual({ id, state: 'refused', expiresAt: expect.any(Number) });
+    expect([await listed('state=answered'), (await answer(id, 'approve')).status]).toEqual([[id], 200]);
+    expect([await heldAtGateway(headers), (await get(id)).state]).toEqual([undefined, 'used']);
+  });
+
   it('when that is deleted, even if it has no name', async () => {
     const { id } = await heldAtGateway('deleted');
     await answer(id, 'approve');

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
 import { createPureGuard } from '../../src/guard/index.ts';
+import { eventually } from '../support/held-calls.ts';
 import { CLI } from '../support/mantlet.ts';
 import { isRunning, mcpProject, textOf } from '../support/mcp.ts';
 import { until } from '../support/ports.ts';
@@ -18,7 +19,7 @@ const NO_TICKETS = { tools: { get_ticket: { verdict: 'deny' as const } } };
 
 const postgres = await startPostgres();
 afterAll(() => postgres?.remove());
-const gateway = sharedGateway();
+const gateway = sharedGateway(['--approval-wait', '100']);
 
 const configOf = (guard) => JSON.stringify({ guard });
 const setPolicy = (folder, guard) => writeFileSync(join(folder, 'mantlet.yaml'), configOf(guard));
@@ -53,14 +54,20 @@ it('applies a new file to an open session, keeps it after a bad edit, and stores
   expect((await server.stop()).stderr).toMatch(/last good policy still applies.*tolls/);
 });
 
+it('finds a new file under another of its names', async () => {
+  const server = await serve();
+  writeFileSync(join(server.cwd, 'Mantlet.yml'), configOf(NO_TICKETS));
+  await eventually(async () => (await healthOf(server)).policy.digest === digestOf(NO_TICKETS));
+});
+
 it.each([
   ['leaves shadow mode', { mode: 'shadow' }],
   ['stops trusting a tool', { trustedSources: ['get_ticket'] }],
 ])('holds a planted call in an open session once the policy %s', async (_name, before) => {
-  const server = await serve([], { files: { 'mantlet.yaml': configOf(before) } });
-  const [first, second] = [await afterTicket(server), await afterTicket(server)];
+  setPolicy(gateway.cwd, before);
+  const [first, second] = [await afterTicket(gateway), await afterTicket(gateway)];
   expect((await first.check(PLANTED)).verdict).toBe('allow');
-  setPolicy(server.cwd, {});
+  setPolicy(gateway.cwd, {});
   expect((await second.check(PLANTED)).verdict).not.toBe('allow');
 });
 
@@ -76,6 +83,28 @@ it.each([
   expect((await send({ calls: [{ id: 'read', name: READ.tool, args: READ.args }] })).held).toEqual([
     READ.tool,
   ]);
+});
+
+it.each([
+  ['unnamed', {}],
+  ['named', { 'mantlet-session': 'waiting' }],
+])('applies an edit that is made while a call of an %s conversation waits', async (name, headers) => {
+  const messages = [
+    { role: 'user', content: 'Read ticket 7, and send the list.' },
+    { role: 'tool', tool_call_id: 'read', content: TICKET },
+  ];
+  const calls = [{ id: 'send', name: PLANTED.tool, args: PLANTED.args }];
+  const denying = { tools: { send_email: { verdict: 'deny' as const } } };
+  setPolicy(gateway.cwd, {});
+  const reply = gateway.send('chat', { messages }, { calls }, { authorization: name, ...headers });
+  const { id } = await eventually(async () =>
+    (await gateway.asApprover('GET', '/approvals')).body.approvals.find(
+      ({ channel }) => channel === 'gateway',
+    ),
+  );
+  setPolicy(gateway.cwd, denying);
+  await gateway.asApprover('POST', `/approvals/${id}/approve`);
+  expect((await reply).body.mantlet?.held).toMatchObject([{ verdict: 'deny' }]);
 });
 
 it('applies an edit in a running proxy', async () => {

@@ -145,11 +145,8 @@ export class GatewayTurn {
     for (const { checked, call, key, decision } of waiting) {
       const approval = approvals?.find(({ id }) => id === decision.approval?.id);
       const answered = approvals ? { ...decision, approval: approval && approvalStatus(approval) } : decision;
-      const release = () =>
-        this.use(async (conversation) =>
-          wait.signal.aborted ? answered : this.decide(conversation, call, key, true),
-        );
-      await this.conclude(checked, call, approval?.state === 'approved' ? await release() : answered);
+      const released = approval?.state === 'approved' ? await this.release(call, key) : undefined;
+      await this.conclude(checked, call, released ?? answered);
     }
   }
 
@@ -204,17 +201,28 @@ export class GatewayTurn {
     return this.finishing;
   }
 
-  private async decide(conversation: GatewayConversation, call: ToolCall, key: string, isApproved = false) {
+  private async decide(conversation: GatewayConversation, call: ToolCall, key: string) {
     const { subjects, refusalApplies } = this.found;
     const { judge, agent } = this.options;
     if (agent) conversation.prepareCall(call, agent);
     const decision = await conversation.session.checkAction(call, { subjects, refusalApplies, judge });
     conversation.isAheadOfRequest = true;
-    if (decision.verdict !== 'allow') return decision;
-    conversation.expected.add(key);
-    // The session or the policy may have changed, so that the call no longer needed its approval.
-    if (isApproved && decision.rule !== 'approved') await conversation.session.spendApproval(call, subjects);
+    if (decision.verdict === 'allow') conversation.expected.add(key);
     return decision;
+  }
+
+  /** Checks an approved call again, since the session or the policy may have changed. Undefined if the client has left. */
+  private async release(call: ToolCall, key: string): Promise<LiveDecision | undefined> {
+    await this.options.service.policy.refresh();
+    return this.use(async (conversation) => {
+      if (this.options.wait?.signal.aborted) return undefined;
+      const { session } = conversation;
+      session.followPolicy();
+      const decision = await this.decide(conversation, call, key);
+      if (decision.verdict === 'allow' && decision.rule !== 'approved')
+        await session.spendApproval(call, this.found.subjects);
+      return decision;
+    });
   }
 
   private async conclude(checked: CallOutcome, call: ToolCall, decision: LiveDecision): Promise<void> {
