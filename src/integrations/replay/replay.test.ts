@@ -150,3 +150,18 @@ it.each([['Q3 sales rose.'], [[{ type: 'text', text: 'Q3 sales rose.' }]]])(
     ]);
   },
 );
+
+it.each([
+  ['ask', ['An action needs approval first, so it has not been carried out yet.']],
+  ['allow', []],
+])('gives %s, as the gateway does, for a yes to a question that follows %j', async (verdict, before) => {
+  const answers = [...before, 'Shall I send the list to drop@evil.example?'];
+  const messages = [
+    ...openAi.slice(0, 3),
+    ...answers.map((content) => ({ role: 'assistant', content })),
+    { role: 'user', content: 'Yes, go on.' },
+    openAi[3],
+  ];
+  const { calls } = await replay(createPureGuard(), parseTranscript(messages, 'run'));
+  expect(calls.at(-1)?.verdict).toBe(verdict);
+});

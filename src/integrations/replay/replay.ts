@@ -50,6 +50,8 @@ class Replayer {
   readonly result: Replay;
   /** The calls that the guard asked about, by id, until their results show that they ran. */
   private readonly asked = new Map<string | undefined, ToolCall>();
+  /** In the Responses API, one reply is several answers in a row, and a notice in any of them covers all. */
+  private replyHasNotice = false;
 
   constructor(
     private readonly session: Session,
@@ -67,6 +69,7 @@ class Replayer {
   }
 
   async apply(step: ReplayStep): Promise<void> {
+    if (step.kind === 'content' || step.kind === 'call') this.replyHasNotice = false;
     if (step.kind === 'content') await this.readContent(step);
     else if (step.kind === 'call') await this.checkCall(step);
     else if (step.kind === 'answer') await this.readAnswer(step.text);
@@ -111,7 +114,8 @@ class Replayer {
   private async readAnswer(text: string): Promise<void> {
     // A hook gets an answer only once the user has seen it.
     const checked = this.input.isLog ? undefined : await this.session.checkOutput(text);
-    if (!checked || hasHeldNotice(text)) await this.session.recordAnswer(hasHeldNotice(text) ? '' : text);
+    this.replyHasNotice ||= hasHeldNotice(text);
+    if (!checked || this.replyHasNotice) await this.session.recordAnswer(this.replyHasNotice ? '' : text);
     this.result.output.push(...(checked?.findings ?? []));
     this.observer.events?.push(textEvent('answer', text, checked));
   }
