@@ -4,7 +4,12 @@ import { LRUCache } from 'lru-cache';
 import { maxSizeOf } from '../../sessions/index.ts';
 import { messageOf, sum } from '../../util/index.ts';
 import { MAX_STEP_SIZES, WORKER_HEADERS, type WorkerKind } from './protocol.ts';
-import { WorkerFailed, type WorkerOptions, WorkerProcess, type WorkerRequest } from './worker-process.ts';
+import {
+  WorkerFailed,
+  WorkerProcess,
+  type WorkerProcessOptions,
+  type WorkerRequest,
+} from './worker-process.ts';
 
 /** A request that the guard inspects or checks. */
 export interface GuardWork {
@@ -30,7 +35,7 @@ export class WorkerPool {
   private readonly running = new Set<WorkerProcess>();
   private isStopped = false;
 
-  constructor(private readonly options: WorkerOptions) {}
+  constructor(private readonly options: WorkerProcessOptions) {}
 
   async sendToConsole(request: WorkerRequest): Promise<IncomingMessage> {
     return this.worker('console').send(request);

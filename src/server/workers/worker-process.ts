@@ -10,7 +10,7 @@ import { HttpError, sendRequest } from '../../util/http/index.ts';
 import { messageOf, withTimeout } from '../../util/index.ts';
 import { type FromWorker, type ToWorker, WORKER_HEADERS, type WorkerKind } from './protocol.ts';
 
-export interface WorkerOptions {
+export interface WorkerProcessOptions {
   /** JSON from which a worker makes the same app, whatever has happened to the files that it was read from. */
   config: unknown;
   policy: PolicySource;
@@ -55,7 +55,7 @@ export class WorkerProcess {
 
   constructor(
     private readonly kind: WorkerKind,
-    private readonly options: WorkerOptions,
+    private readonly options: WorkerProcessOptions,
   ) {
     const child = fork(packageFile('dist', 'serve-worker.mjs'), [kind], {
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
