@@ -14,7 +14,7 @@ const MAX_ROWS = 30;
 /** The agent's own output helps to explain these. */
 const CRASH_CODES = ['AGENT_UNAVAILABLE', 'PROTOCOL_VIOLATION', 'FAILURE_ADMITTED'];
 
-export function renderFinding(code: string, details: string[]): string[] {
+export function renderAuditFinding(code: string, details: string[]): string[] {
   const entry = CODE_GUIDE.get(code);
   if (!entry) return [code, ...details.map((detail) => wrap(detail, 2))];
   const { status, title, points, fix } = entry;
@@ -39,7 +39,7 @@ export function renderAudit(report: AuditReport): string[] {
     const indented = tail.map((line) => `  ${printableText(line.slice(0, 200))}`);
     lines.push(colors.bold('The end of its output'), ...indented, '');
   }
-  lines.push(...findingLines(report, 5).flatMap(([code, details]) => renderFinding(code, details)));
+  lines.push(...findingLines(report, 5).flatMap(([code, details]) => renderAuditFinding(code, details)));
   if (report.findings.length > 0) lines.push('');
   const color = status === 'Passed' ? colors.green : colors.red;
   const note = scopeNote(report);

@@ -6,7 +6,7 @@ import type {
   Registry,
 } from '../../../audit/registry/index.ts';
 import { colors, printableText, renderTable } from '../../terminal.ts';
-import { renderFinding } from '../render-audit.ts';
+import { renderAuditFinding } from '../render-audit.ts';
 
 export function renderListenerEvent({ tokenId, auditId, message }: ListenerEvent): string {
   return tokenId === undefined ? message : `Token ${tokenId}, audit ${auditId}: ${message}`;
@@ -44,7 +44,7 @@ export function renderChainAudit(audit: AuditView & LocalEvidence): string[] {
   const result = audit.evidenceHash ? `${status}, with a score of ${score}` : status;
   return [
     colors.bold(`Audit ${auditId}: ${result} (${time})`),
-    ...audit.reasons.flatMap((code) => renderFinding(printableText(code), [])),
+    ...audit.reasons.flatMap((code) => renderAuditFinding(printableText(code), [])),
     ...Object.entries(facts).flatMap(([name, text]) =>
       text ? `  ${name.padEnd(9)} ${printableText(text)}` : [],
     ),
