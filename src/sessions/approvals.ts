@@ -93,6 +93,13 @@ export function cannotAnswerError({ id, state, hasSessionEnded }: Approval): Man
   });
 }
 
+/** Why the application's own answer to a request comes too late. */
+function alreadyEndedError({ id, state }: Pick<Row, 'id' | 'state'>): HttpError {
+  const ending = state === 'expired' ? 'withdrawn' : state;
+  const hint = 'Do not run the call.';
+  return new HttpError(409, `approval_${ending}`, `Approval ${id} has already been ${ending}.`, hint);
+}
+
 function cannotApproveForSessionError(id: string): MantletError {
   const hint = 'Approve it once instead.';
   return new HttpError(
@@ -273,14 +280,28 @@ export class Approvals {
   }
 
   /**
-   * Uses up a request that was approved through the application's own channel, unless it is used or refused. Its session
-   * may have ended since. One that this store lacks is from another server, and the application's word stands.
+   * A held call that an API session may read and answer: its own, or that of an API session which has ended, because
+   * an application can resume a run later than that. With a `digest`, it must be that very call.
    */
-  async spendAnswered(id: string, digest: string): Promise<boolean> {
-    const update = this.store.database.updateTable('approvals').set({ state: 'used' }).where('id', '=', id);
-    const open = update.where('digest', '=', digest).where('state', 'in', ['pending', 'approved']);
-    const { numUpdatedRows } = await open.executeTakeFirst().catch(this.hideLocation);
-    return numUpdatedRows > 0n || !(await this.get(id).catch(this.hideLocation));
+  async ofApiSession(sessionId: string, id: string, digest?: string): Promise<Approval> {
+    const query = this.select().where('id', '=', id);
+    const rows = await (digest === undefined ? query : query.where('digest', '=', digest))
+      .execute()
+      .catch(this.hideLocation);
+    const [approval] = await this.withSessionEnds(rows);
+    if (approval?.kind === 'call' && approval.channel === 'api') {
+      const owner = approval.sessionId;
+      if (owner === sessionId || (await this.openAmong([owner])).size === 0) return approval;
+    }
+    const what = digest === undefined ? 'such approval' : 'such approval for this call';
+    throw new HttpError(404, 'approval_not_found', `This session has no ${what}.`);
+  }
+
+  /** Uses up a request on the application's word, however old it is. Returns whether an approver had approved it. */
+  async spendAnswered(sessionId: string, id: string, digest: string): Promise<boolean> {
+    const { state, forSession } = await this.ofApiSession(sessionId, id, digest);
+    if (state !== 'approved' || !forSession) await this.end(id, { state: 'used' });
+    return state === 'approved';
   }
 
   /** Uses up a request whose call has run. It is never `approved` on the way, so no other call can spend it. */
@@ -295,10 +316,10 @@ export class Approvals {
     await update.where('subject', '=', subject).where('state', 'in', ['pending', 'approved']).execute();
   }
 
-  /** Expires one request of a subject, or its approval, because the call will not be tried again. */
-  async withdrawOne(subject: string, id: string): Promise<void> {
-    const update = this.updateUnexpired().set({ expires_at: Date.now() }).where('id', '=', id);
-    await update.where('subject', '=', subject).where('state', 'in', ['pending', 'approved']).execute();
+  /** Ends one request, or its approval, because the call will not be tried again. */
+  async withdrawOne(sessionId: string, id: string): Promise<void> {
+    await this.ofApiSession(sessionId, id);
+    await this.end(id, { state: 'expired', expires_at: Date.now() });
   }
 
   /** Expires all that belongs to sessions which are about to be deleted, so that it is deleted with them. */
@@ -306,6 +327,15 @@ export class Approvals {
     const update = this.updateUnexpired().set({ expires_at: Date.now() - 1 });
     for (const batch of chunked(ids, IDS_PER_QUERY))
       await update.where(this.store.bodyField('question', 'sessionId'), 'in', batch).execute();
+  }
+
+  /** Of several processes that try to end one request, all but one get an error. */
+  private async end(id: string, change: Pick<Row, 'state'> & Partial<Row>): Promise<void> {
+    const update = this.store.database.updateTable('approvals').set(change).where('id', '=', id);
+    const open = update.where('state', 'in', ['pending', 'approved']);
+    if ((await open.executeTakeFirst().catch(this.hideLocation)).numUpdatedRows > 0n) return;
+    const row = await this.select().where('id', '=', id).executeTakeFirst().catch(this.hideLocation);
+    throw alreadyEndedError(row ?? { id, state: 'expired' });
   }
 
   private async getMany(ids: string[]): Promise<Approval[]> {

@@ -52,8 +52,8 @@ interface LiveCheckOptions extends Pick<CheckOptions, 'judge' | 'failure'> {
   isPast?: boolean;
   /** With `isPast`: whether the call ran, if the history shows that. */
   past?: 'ran' | 'held';
-  /** The id of this call's approval, which a person has given through the application's own channel. */
-  approved?: string;
+  /** Who approved the call, if its approval has already been used up for this check. */
+  approvedBy?: 'approver' | 'application';
   /** Whether a refusal for a subject applies to this call too. By default, it does for `subjects`. */
   refusalApplies?: (subject: string) => boolean;
 }
@@ -71,6 +71,7 @@ export interface SessionChange {
 }
 
 const STATE_WAS_LOST = 'the session before this one expired or was lost';
+const APPROVED_IN_APPLICATION = 'The application reported that a person approved this call.';
 
 /** A guard session that records what it reads and decides, and takes its approvals from the store. */
 export class LiveSession implements SharedSession<SessionChange> {
@@ -203,6 +204,13 @@ export class LiveSession implements SharedSession<SessionChange> {
     return live;
   }
 
+  /** Checks a held call that the application says was approved. Rejects unless this check is the one that uses the approval. */
+  async checkApprovedAction(call: ToolCall, approvalId: string): Promise<LiveDecision> {
+    const digest = this.service.digest(approvedPartOf(call) ?? '');
+    const hasApprover = await this.service.approvals.spendAnswered(this.id, approvalId, digest);
+    return this.checkAction(call, { approvedBy: hasApprover ? 'approver' : 'application' });
+  }
+
   /** Records that a held call has run, because a person agreed in their client's own dialog. */
   async recordApprovedCall(call: ToolCall, approvalId: string): Promise<void> {
     await this.service.approvals.markUsed(approvalId);
@@ -325,7 +333,7 @@ export class LiveSession implements SharedSession<SessionChange> {
   private async decide(
     call: ToolCall,
     binding: ApprovalBinding,
-    { isPast, past: outcome, approved, judge, failure, refusalApplies }: LiveCheckOptions,
+    { isPast, past: outcome, approvedBy, judge, failure, refusalApplies }: LiveCheckOptions,
   ): Promise<{ decision: Decision; refusal?: Approval; scope?: ApprovalScope }> {
     const { digest, subjects } = binding;
     const { approvals } = this.service;
@@ -346,15 +354,15 @@ export class LiveSession implements SharedSession<SessionChange> {
     let scope: ApprovalScope | undefined;
     const isApproved = async (_call: ToolCall, { operations, rules }: ApprovalScope): Promise<boolean> => {
       scope = { operations: this.service.digest(operations), rules };
-      if (await approvals.coversForSession({ ...binding, scope })) return true;
-      if (approved !== undefined && !isPast && (await approvals.spendAnswered(approved, digest))) return true;
+      if (approvedBy || (await approvals.coversForSession({ ...binding, scope }))) return true;
       return isPast
         ? (await approvals.find(digest, isSubject, 'used')).length > 0
         : approvals.spend(digest, subjects, binding.openSessionId);
     };
     const past = isPast ? (outcome ?? 'unknown') : undefined;
     const decision = await this.session.checkAction(call, { judge, past, failure, isApproved });
-    return { decision, scope };
+    const isOnItsWord = approvedBy === 'application' && decision.rule === 'approved';
+    return { decision: isOnItsWord ? { ...decision, reason: APPROVED_IN_APPLICATION } : decision, scope };
   }
 
   private async requestApproval(
