@@ -61,6 +61,8 @@ export interface GuardSettings extends Pick<GuardOptions, 'judge' | 'classifier'
   signer: Signer;
   hasSecret: boolean;
   approvals: ApprovalStore;
+  /** The application gave the store, so other processes may use it too. */
+  sharesApprovals: boolean;
   protectedPaths: string[];
   clock: () => number;
   /** In milliseconds. */
@@ -103,6 +105,7 @@ export function resolveSettings(options: GuardOptions): GuardSettings {
     signer: createSigner(secret),
     hasSecret: secret !== undefined,
     approvals: options.approvals ?? inMemoryApprovals(clock),
+    sharesApprovals: options.approvals !== undefined,
     protectedPaths,
     clock,
     timeout: policy.tuning.timeoutSeconds * 1000,
