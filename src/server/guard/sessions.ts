@@ -9,7 +9,6 @@ import {
   type SessionLimits,
   type SessionService,
 } from '../../sessions/index.ts';
-import { HttpError } from '../../util/http/index.ts';
 import { parseExactJson, restoreExactNumbers, stringifyExactJson } from '../../util/index.ts';
 import { createRouter } from '../router.ts';
 import { body, FAILURES, idParameter, returns } from '../schemas.ts';
@@ -204,10 +203,11 @@ export function sessionRoutes(service: SessionService, limits: SessionLimits, po
       // The body is parsed again, so that a long integer is checked and approved as it was sent.
       const { args } = parseArguments(await c.req.text()) as { args?: unknown };
       const { past, approved, ...call } = c.req.valid('json');
-      const options = { isPast: past !== undefined, past, approved };
       let decision = undefined as LiveDecision | undefined;
       const check = failedSteps.run(c.req.valid('param').id, async (session) => {
-        decision = await session.checkAction({ ...call, args }, options);
+        decision = await (approved === undefined || past
+          ? session.checkAction({ ...call, args }, { isPast: past !== undefined, past })
+          : session.checkApprovedAction({ ...call, args }, approved));
       });
       await check.catch((error) => {
         // A held call does not run, so its verdict is valid even if the step could not be stored.
@@ -222,9 +222,7 @@ export function sessionRoutes(service: SessionService, limits: SessionLimits, po
     })
     .openapi(getApproval, async (c) => {
       const { id } = await describe(c.req.valid('param').id);
-      const approval = await service.approvals.get(c.req.valid('param').approvalId);
-      if (approval?.kind !== 'call' || approval.sessionId !== id)
-        throw new HttpError(404, 'approval_not_found', 'This session has no such approval.');
+      const approval = await service.approvals.ofApiSession(id, c.req.valid('param').approvalId);
       return c.json(approvalStatus(approval), 200);
     });
 
