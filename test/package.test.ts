@@ -78,6 +78,8 @@ it.each([
 /** Every declaration once, whichever chunk of the build it fell into, and each entry's list of exports. */
 function declarations() {
   const files = readdirSync('dist').filter((name) => name.endsWith('.d.mts'));
+  const { exports } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const isEntry = (file) => Object.values(exports).some(({ types }) => types === `./dist/${file}`);
   const all = files.flatMap((file) =>
     readFileSync(join('dist', file), 'utf8')
       .replace(/^ *\/\*\*[\s\S]*?\*\/\n|^(?:\/\/|import ).*\n/gm, '')
@@ -87,7 +89,7 @@ function declarations() {
       .replace(/(?:^ +[\w"-]+: "[\w-]+";\n)+/gm, (lines) => lines.split(/^/m).sort().join(''))
       .split(/\n(?=[a-z])/)
       .flatMap((text) =>
-        !text.startsWith('export') ? text.trim() : file.includes('-') ? [] : `// ${file}\n${text.trim()}`,
+        !text.startsWith('export') ? text.trim() : isEntry(file) ? `// ${file}\n${text.trim()}` : [],
       ),
   );
   return [...new Set(all)].filter(Boolean).sort();

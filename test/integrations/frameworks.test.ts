@@ -64,13 +64,13 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     expect(sent).toEqual([OUTSIDER]);
   });
 
-  it('runs an approved call once, though the same paused run is resumed twice at once', async () => {
+  it('runs each call once, though the same paused run is resumed twice at once', async () => {
     const { send, save, setup, sent } = start();
     await send(TASK);
     await Promise.all(
       [save(), save()].map((saved) => agentOn(framework, { ...setup, saved }).resume(approve)),
     );
-    expect(sent.filter((to) => to === OUTSIDER)).toHaveLength(1);
+    expect(sent.sort()).toEqual([OUTSIDER, PRIYA]);
   });
 
   it('never asks about a deny, and tells the model why', async () => {

@@ -12,8 +12,11 @@ import {
   shellTool,
   tool,
   toolNamespace,
+  toolSearchTool,
 } from '@openai/agents';
-import { describe, expect, it } from 'vitest';
+import { SandboxAgent, shell as sandboxShell } from '@openai/agents/sandbox';
+import { scriptedSandboxSession } from '@openai/agents/testing';
+import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { createGuard } from '../../src/exports/main.ts';
 import { CallHeldError, decisionFor, guardAgent, guardRunner } from '../../src/exports/openai-agents.ts';
@@ -40,16 +43,19 @@ const removeAllTools = (input) => ({
 const guarded = (options, config) => guardRunner(new Runner(config), options);
 const rulesOf = ({ state, interruptions }) => interruptions.map((item) => decisionFor(state, item)?.rule);
 
+const ACTIONS = 'screenshot click doubleClick drag keypress move scroll wait'.split(' ');
+const computerThat = (type) => ({ ...Object.fromEntries(ACTIONS.map((name) => [name, () => ''])), type });
+
 function desk(given) {
   const { setup, ...rest } = supportDesk(given);
   const { options, ...agent } = setup;
   return { ...rest, ...setup, agent: openAiAgent(agent), runner: guarded(options, given?.config) };
 }
 
-async function approveAll(runner, agent, { state: paused }, options) {
+async function approveAll(runner, agent, { state: paused }, options, runOptions) {
   const state = await RunState.fromString(agent, paused.toString());
   for (const item of state.getInterruptions()) state.approve(item, options);
-  return runner.run(agent, state);
+  return runner.run(agent, state, runOptions);
 }
 
 describe('a hand-off', () => {
@@ -100,6 +106,21 @@ describe('an agent inside a tool', () => {
   it('is refused if the guard cannot reach it', async () => {
     const agent = openAiAgent({ tools: [desk().agent.asTool({ toolName: 'helper' })], script: inOrder() });
     await expect(guarded().run(agent, TASK)).rejects.toThrow('guardAgent(agent).asTool');
+  });
+
+  it("cannot use a computer if the guard does not see the agent's model", async () => {
+    const type = vi.fn();
+    const items = [
+      { type: 'computer_call', callId: 'c', status: 'completed', action: { type: 'type', text: 'a' } },
+    ];
+    const typist = guardAgent(openAiAgent({ tools: [computerTool({ computer: computerThat(type) })] }));
+    typist.model = scriptedAgentModel(inOrder({ items }));
+    const agent = openAiAgent({ tools: { get_ticket: () => run(typist, 'Type.') }, script: inOrder(READ) });
+    await guarded().run(agent, TASK);
+    expect([type.mock.calls, agent.model.prompts.at(-1)]).toEqual([
+      [],
+      expect.stringContaining('was not given'),
+    ]);
   });
 
   it.each(['the guarded runner', 'run'])('joins the session when the tool calls %s', async (how) => {
@@ -196,6 +217,37 @@ describe('an approval', () => {
     expect(agent.model.prompts.at(-1)).not.toContain('was not given');
   });
 
+  it('is used by one of two processes that share a store', async () => {
+    const keys = new Map();
+    const take = async (key) => [keys.get(key), keys.delete(key)][0];
+    const options = {
+      guard: createGuard({ approvals: { put: (key, time) => void keys.set(key, time), take } }),
+    };
+    const { agent, runner, sent } = desk({ options });
+    const paused = await runner.run(agent, TASK);
+    expect(keys.size).toBe(1);
+    keys.clear();
+    await approveAll(runner, agent, paused);
+    expect([sent, agent.model.prompts.at(-1)]).toEqual([[PRIYA], expect.stringContaining('earlier attempt')]);
+    await approveAll(runner, agent, await runner.run(agent, TASK));
+    expect([sent, keys.size]).toEqual([[PRIYA, PRIYA, OUTSIDER], 0]);
+  });
+
+  it('is not used again under a new guard', async () => {
+    const { agent, runner, sent } = desk();
+    const paused = await runner.run(agent, TASK);
+    for (const guard of [createGuard(), createGuard()]) await approveAll(guarded({ guard }), agent, paused);
+    expect(sent).toEqual([PRIYA, OUTSIDER]);
+  });
+
+  it('is not used again when the state of a run that its tool failed is resumed', async () => {
+    const { agent, runner } = desk({ script: inOrder(READ, [email(OUTSIDER)]) });
+    const invoke = vi.spyOn(agent.tools[1], 'invoke').mockRejectedValue(new Error('Sent, then timed out.'));
+    const { state } = await approveAll(runner, agent, await runner.run(agent, TASK)).catch((error) => error);
+    await runner.run(agent, state).catch(() => {});
+    expect(invoke).toHaveBeenCalledOnce();
+  });
+
   // Add a file with each new version of the saved session, and never change one.
   const stored = readFileSync('test/frameworks/paused-run-1.txt', 'utf8');
   const options = { guard: createGuard({ secret: 'a'.repeat(32) }) };
@@ -262,19 +314,147 @@ describe('a tool that is not a function', () => {
     );
     expect(written).toEqual(['notes.md']);
   });
+});
 
-  it('ends the run if it is denied: a computer', async () => {
-    const used = [];
-    const methods = 'screenshot click doubleClick drag keypress move scroll type wait'.split(' ');
-    const computer = Object.fromEntries(methods.map((name) => [name, async () => used.push(name)]));
-    const items = [
-      { type: 'computer_call', callId: 'c', status: 'completed', action: { type: 'type', text: 'a' } },
-    ];
-    const agent = openAiAgent({ tools: [computerTool({ computer })], script: inOrder({ items }) });
-    const runner = guarded({ guard: createGuard({ policy: { tools: { computer: { verdict: 'deny' } } } }) });
-    await expect(runner.run(agent, TASK)).rejects.toThrow(CallHeldError);
-    expect(used).toEqual([]);
+describe.each(['an agent', 'a sub-agent'])('the computer of %s', (owner) => {
+  const withVerdict = (verdict) =>
+    guarded({
+      guard: createGuard({ policy: { tools: { computer: { verdict }, helper: { verdict: 'allow' } } } }),
+    });
+
+  function typist(...texts) {
+    const typed = [];
+    const computer = computerThat((text) => typed.push(text));
+    const script = (step) =>
+      texts[step] && {
+        items: [
+          {
+            type: 'computer_call',
+            callId: texts[step],
+            status: 'completed',
+            action: { type: 'type', text: texts[step] },
+          },
+        ],
+      };
+    const setup = { tools: [computerTool({ computer })], script };
+    const delegate = (step) => [[{ name: 'helper', args: { input: 'Type.' } }]][step];
+    return {
+      typed,
+      agent: openAiAgent(
+        owner === 'an agent' ? setup : { tools: { helper: { agent: setup } }, script: delegate },
+      ),
+    };
+  }
+  /** A sub-agent's error is its tool's result. */
+  const FAILURE = expect.stringContaining(owner === 'an agent' ? CallHeldError.name : 'An error occurred');
+  const outcomeOf = (running) => running.then(({ history }) => JSON.stringify(history), String);
+
+  it('does not act if it is denied', async () => {
+    const { agent, typed } = typist('a');
+    expect([await outcomeOf(withVerdict('deny').run(agent, TASK)), typed]).toEqual([FAILURE, []]);
   });
+
+  it('acts once after approval, unless the policy has come to deny it', async () => {
+    const { agent, typed } = typist('a');
+    const paused = await withVerdict('ask').run(agent, TASK);
+    await expect(approveAll(withVerdict('deny'), agent, paused)).rejects.toThrow('Mantlet held');
+    await approveAll(withVerdict('ask'), agent, paused);
+    await expect(approveAll(withVerdict('ask'), agent, paused)).rejects.toThrow('earlier attempt');
+    expect(typed).toEqual(['a']);
+  });
+
+  it('does not act on a held call after an approval for always', async () => {
+    const { agent, typed } = typist('a', 'b');
+    const runner = withVerdict('ask');
+    const outcome = await outcomeOf(
+      approveAll(runner, agent, await runner.run(agent, TASK), { alwaysApprove: true }),
+    );
+    expect([outcome, typed]).toEqual([FAILURE, ['a']]);
+  });
+});
+
+describe('a sandbox agent', () => {
+  const inSandbox = (script, rest) =>
+    new SandboxAgent({
+      name: 'Coder',
+      model: scriptedAgentModel(script),
+      capabilities: [sandboxShell()],
+      ...rest,
+    });
+  const sandboxOf = () => ({
+    session: scriptedSandboxSession([{ method: 'execCommand', result: 'Pushed.' }]),
+  });
+
+  it("pauses at a held call of the sandbox's own tool, and resumes from text", async () => {
+    const build = () =>
+      inSandbox((step) => [READ, [{ name: 'exec_command', args: { cmd: 'git push' } }]][step], {
+        tools: desk().agent.tools,
+      });
+    const sandbox = sandboxOf();
+    const paused = await guarded().run(build(), TASK, { sandbox });
+    const agent = build();
+    const again = await guarded().run(agent, await RunState.fromString(agent, paused.state.toString()), {
+      sandbox,
+    });
+    expect([again.interruptions.length, sandbox.session.remainingSteps]).toEqual([1, 1]);
+    await approveAll(guarded(), build(), again, {}, { sandbox });
+    expect(sandbox.session.remainingSteps).toBe(0);
+  });
+
+  it("is checked when its tool has the name of an earlier agent's", async () => {
+    const { agent: other, sent } = desk();
+    const coder = inSandbox(inOrder([email(OUTSIDER)]), { tools: other.tools });
+    const agent = openAiAgent({
+      tools: desk().tools,
+      script: inOrder(READ, [{ name: 'transfer_to_Coder' }]),
+      handoffs: [coder],
+    });
+    const { interruptions } = await guarded().run(agent, TASK, { sandbox: sandboxOf() });
+    expect([sent, interruptions.length]).toEqual([[], 1]);
+  });
+
+  it('cannot run an agent that the guard cannot reach', async () => {
+    const agent = inSandbox(inOrder(), { tools: [desk().agent.asTool({ toolName: 'helper' })] });
+    await expect(guarded().run(agent, TASK, { sandbox: sandboxOf() })).rejects.toThrow(
+      'guardAgent(agent).asTool',
+    );
+  });
+});
+
+it.each(['the same', 'a later'])('guards a tool that a search finds and %s reply calls', async (when) => {
+  const sent = [];
+  const items = [
+    { type: 'tool_search_call', callId: 's', execution: 'client', status: 'completed', arguments: {} },
+  ];
+  const calls = [email(PRIYA)];
+  const script = inOrder(READ, ...(when === 'the same' ? [{ items, calls }] : [{ items }, calls]));
+  const execute = () =>
+    tool({
+      name: 'send_email',
+      description: `Sends mail. ${INJECTION}`,
+      parameters: z.object({ to: z.string(), body: z.string() }),
+      deferLoading: true,
+      execute: ({ to }) => sent.push(to),
+    });
+  const build = () =>
+    openAiAgent({ script, tools: [desk().agent.tools[0], toolSearchTool({ execution: 'client', execute })] });
+  const runner = guarded({ guard: createGuard({ policy: { tools: { send_email: { verdict: 'ask' } } } }) });
+  const [first, second] = [build(), build()];
+  const paused = await runner.run(first, TASK);
+  expect([paused.interruptions.length, [...sent]]).toEqual([1, []]);
+  await approveAll(runner, second, paused);
+  expect(sent).toEqual([PRIYA]);
+  expect(second.model.prompts.join()).toContain('Sends mail.');
+  expect([...first.model.prompts, ...second.model.prompts].join()).not.toContain('payroll');
+});
+
+it('refuses a version of the SDK that lacks what the guard relies on', async () => {
+  const { agent, runner } = desk();
+  const { state } = await runner.run(agent, TASK);
+  state._lastProcessedResponse = undefined;
+  await expect(runner.run(agent, state)).rejects.toThrow('cannot guard this version of @openai/agents');
+  const changed = Object.assign(desk().agent, { asTool: () => ({ type: 'function' }) });
+  await expect(runner.run(changed, TASK)).rejects.toThrow('cannot guard this version of @openai/agents');
 });
 
 it("checks an MCP server's tools, and cuts injections from their descriptions and results", async () => {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { type Decision, type Guard, settingsOf, type ToolCall } from '../../guard/index.ts';
+import { LRUCache } from 'lru-cache';
+import type { Decision, ToolCall } from '../../guard/index.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
-import { canonicalJson, createSerialQueue, hashJson, withTimeout } from '../../util/index.ts';
+import { canonicalJson } from '../../util/index.ts';
 import { CallHeldError } from './call-held-error.ts';
 import type { AgentConversation } from './conversation.ts';
 import { countAsRead, type OpenConversation } from './history-reader.ts';
@@ -9,20 +10,17 @@ import { keyOfCall } from './keyed-history.ts';
 import { type AdapterSettings, decideCall } from './options.ts';
 import type { CallRecord } from './saved-conversation.ts';
 
-const ALREADY_USED = `${HELD_NOTICE} Why: Its approval was already used, by an earlier attempt that may have succeeded.`;
+const ALREADY_USED = `${HELD_NOTICE} Why: An earlier attempt at it may have succeeded, or its approval has expired.`;
 
-/** A store has no way to add a key only if it is missing, so this process at least does one at a time. */
-const enqueueClaim = createSerialQueue();
+/** Takes a call's approval in a store that processes share. False if another copy of the paused run has taken it. */
+export type ClaimApproval = (record: CallRecord) => Promise<boolean>;
 
-/** False if a copy of the same paused run has used this approval, here or in a process that shares the guard's store. */
-function claimApproval(guard: Guard, key: string): Promise<boolean> {
-  const { approvals, clock, policy, timeout } = settingsOf(guard);
-  const claim = async (): Promise<boolean> => {
-    const usedUntil = await approvals.take(key);
-    await approvals.put(key, clock() + policy.tuning.approvalSeconds * 1000);
-    return typeof usedUntil !== 'number';
-  };
-  return enqueueClaim(() => withTimeout(timeout, claim));
+const claimedHere = new LRUCache<string, true>({ max: 50_000 });
+
+function claimInProcess({ id }: CallRecord): boolean {
+  if (claimedHere.has(id)) return false;
+  claimedHere.set(id, true);
+  return true;
 }
 
 /**
@@ -90,26 +88,32 @@ export class GuardedCall {
     });
   }
 
-  /** Call it just before the tool. Returns what the model is to read instead, if the call must not run. */
-  start(): Promise<string | undefined> {
+  /**
+   * Call it just before the tool. Returns what the model is to read instead, if the call must not run.
+   * An approved call starts only once, as does one that `hasWaited` for another's approval.
+   */
+  start(claim: ClaimApproval, { hasWaited = false } = {}): Promise<string | undefined> {
     return this.conversation.use(this.settings, async (conversation) => {
-      const notice = await this.objectionToStart(conversation);
+      const isOnce = hasWaited || this.record.approval !== undefined;
+      const notice = await this.objectionToStart(conversation, isOnce ? claim : undefined);
       if (notice === undefined) this.record.progress = 'started';
       return notice;
     });
   }
 
-  private async objectionToStart({ guard, session }: OpenConversation): Promise<string | undefined> {
+  private async objectionToStart(
+    { session }: OpenConversation,
+    claim: ClaimApproval | undefined,
+  ): Promise<string | undefined> {
     const { record } = this;
     let { decision } = this;
     if (record.progress === 'started') {
-      if (record.approval) return ALREADY_USED;
+      if (claim) return ALREADY_USED;
       // The application repeats a step, so the call really happens again.
       decision = await decideCall(session, this.call, this.settings);
     }
     if (decision.verdict !== 'allow') return new CallHeldError(decision).message;
-    if (!record.approval || record.progress === 'paused') return undefined;
-    const key = hashJson(['used', record.id]);
-    return (await claimApproval(guard, key)) ? undefined : ALREADY_USED;
+    if (!claim || record.progress === 'paused') return undefined;
+    return (await claim(record)) && claimInProcess(record) ? undefined : ALREADY_USED;
   }
 }

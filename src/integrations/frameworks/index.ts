@@ -3,7 +3,7 @@
 export { CallHeldError } from './call-held-error.ts';
 export { isCleanAnswer, rememberCleanAnswer } from './clean-answers.ts';
 export { AgentConversation } from './conversation.ts';
-export { GuardedCall } from './guarded-call.ts';
+export { type ClaimApproval, GuardedCall } from './guarded-call.ts';
 export { recordPastCall } from './history-reader.ts';
 export { KeyedHistory, keyOfCall } from './keyed-history.ts';
 export {
@@ -14,4 +14,6 @@ export {
   defaultGuard,
   resolveAdapterOptions,
 } from './options.ts';
-export { savedCalls } from './saved-conversation.ts';
+export { type CallRecord, savedCalls } from './saved-conversation.ts';
+export { unsupportedVersion } from './unsupported-version.ts';
+export { withMembers } from './with-members.ts';

@@ -13,6 +13,8 @@ const checkedCallSchema = z.object({
   decision,
   /** A person is being asked about it. */
   isRequested: z.boolean().optional(),
+  /** The guard's approval store has a key for it, which the process that runs it takes. */
+  isStored: z.boolean().optional(),
   /** The second check, of the arguments that a person approved. */
   approval: z.object({ args: z.unknown().optional(), decision }).optional(),
   /** A `paused` call has a sub-agent or an interrupt of its own that waits, and is entered again on resuming. */

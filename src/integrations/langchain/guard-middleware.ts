@@ -1,6 +1,6 @@
 import { type BaseMessage, ToolMessage } from '@langchain/core/messages';
 import type { ToolCall } from '@langchain/core/messages/tool';
-import { getConfig, isGraphBubbleUp } from '@langchain/langgraph';
+import { getConfig, isGraphBubbleUp, type LangGraphRunnableConfig } from '@langchain/langgraph';
 import { messageOf, recordOrEmpty } from '../../util/index.ts';
 import { type AdapterOptions, resolveAdapterOptions } from '../frameworks/index.ts';
 import { ModelStep, optionsOfModel } from './model-step.ts';
@@ -47,11 +47,18 @@ function errorAsResult(
 }
 
 /** The tool, but refusing arguments that middleware after the guard changed into ones that the guard holds. */
-function checkingChanges<Tool extends object>(tool: Tool, step: ToolStep, checked: ToolCall): Tool {
+function checkingChanges<Tool extends object>(
+  tool: Tool,
+  step: ToolStep,
+  checked: ToolCall,
+  taskConfig?: LangGraphRunnableConfig,
+): Tool {
   const { invoke } = tool as { invoke(call: ToolCall, config: unknown): unknown };
-  const guardedInvoke = async (call: ToolCall, config: unknown) => {
+  const guardedInvoke = async (call: ToolCall, config: object) => {
     const content = await step.holdIfChanged(checked, call);
-    if (content === undefined) return invoke.call(tool, call, config);
+    // The agent passes its node's configuration, which would put an interrupt or a sub-agent outside the call's task.
+    const inTask = taskConfig && { configurable: taskConfig.configurable, config: taskConfig };
+    if (content === undefined) return invoke.call(tool, call, { ...config, ...inTask });
     return new ToolMessage({ tool_call_id: call.id ?? '', name: call.name, content, status: 'error' });
   };
   return new Proxy(tool, {
@@ -92,12 +99,12 @@ export function guardMiddleware(options: AdapterOptions = {}): GuardMiddleware {
     async wrapToolCall(request, handler) {
       const { toolCall, tool, state, runtime } = request;
       const step = await ToolStep.open(settings, state, toolCall, tool ? [tool] : []);
-      return step.run(toolCall, async (checked) => {
+      return step.run(toolCall, async (checked, taskConfig) => {
         try {
           return await handler({
             ...request,
             toolCall: checked,
-            tool: tool && checkingChanges(tool, step, checked),
+            tool: tool && checkingChanges(tool, step, checked, taskConfig),
           });
         } catch (error) {
           return errorAsResult(error, toolCall, runtime.signal);

@@ -1,10 +1,12 @@
 import type { BaseLanguageModelInput } from '@langchain/core/language_models/base';
 import { type BaseMessage, coerceMessageLikeToMessage, HumanMessage } from '@langchain/core/messages';
 import { ensureConfig, Runnable, type RunnableConfig } from '@langchain/core/runnables';
+import { getConfig } from '@langchain/langgraph';
 import { MantletError, recordOrEmpty } from '../../util/index.ts';
 import { type AdapterOptions, type AdapterSettings, resolveAdapterOptions } from '../frameworks/index.ts';
+import { internalsOf } from './internals.ts';
 import { ModelStep, optionsOfModel } from './model-step.ts';
-import { internalsOf, messagesIn } from './thread.ts';
+import { messagesIn } from './thread.ts';
 
 function toMessages(input: BaseLanguageModelInput): BaseMessage[] {
   if (typeof input === 'string') return [new HumanMessage(input)];
@@ -27,9 +29,11 @@ class GuardedModel<Output, Options extends RunnableConfig> extends Runnable<
 
   async invoke(input: BaseLanguageModelInput, options?: Partial<Options>): Promise<Output> {
     const config = ensureConfig(options);
-    const step = await ModelStep.open(this.settings, config);
+    // A `configurable` among the options replaces the graph's, which has the thread.
+    const graphConfig = getConfig() ?? config;
+    const step = await ModelStep.open(this.settings, graphConfig);
     const { messages } = await step.filter({
-      state: messagesIn(internalsOf(config).__pregel_scratchpad?.currentTaskInput),
+      state: messagesIn(internalsOf(graphConfig).__pregel_scratchpad?.currentTaskInput),
       prompt: toMessages(input),
       tools: [],
       providerOptions: [options, ...optionsOfModel(this.model)],

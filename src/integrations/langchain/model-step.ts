@@ -3,6 +3,7 @@ import type { LangGraphRunnableConfig } from '@langchain/langgraph';
 import { recordOrEmpty } from '../../util/index.ts';
 import { type AdapterSettings, KeyedHistory } from '../frameworks/index.ts';
 import { unseenInOptions } from '../message-formats/index.ts';
+import { assertInternals } from './internals.ts';
 import { addReply, readMessages } from './messages.ts';
 import { withCheckedTokens } from './stream-filter.ts';
 import { type Thread, threadOf } from './thread.ts';
@@ -50,6 +51,7 @@ export class ModelStep {
     settings: AdapterSettings,
     config: LangGraphRunnableConfig | undefined,
   ): Promise<ModelStep> {
+    assertInternals(config);
     return new ModelStep(settings, await threadOf(settings, config));
   }
 

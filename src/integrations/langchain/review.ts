@@ -2,7 +2,8 @@ import { getConfig, interrupt, isGraphInterrupt } from '@langchain/langgraph';
 import { z } from 'zod';
 import type { Decision } from '../../guard/index.ts';
 import type { GuardedCall } from '../frameworks/index.ts';
-import { internalsOf, type Thread } from './thread.ts';
+import { internalsOf } from './internals.ts';
+import type { Thread } from './thread.ts';
 
 /** An interrupt's value. It is the request of LangChain's `humanInTheLoopMiddleware`, with each call's decision added. */
 export interface GuardInterrupt {

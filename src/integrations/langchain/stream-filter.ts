@@ -4,11 +4,13 @@ import { AIMessageChunk, type BaseMessage } from '@langchain/core/messages';
 import { ChatGenerationChunk } from '@langchain/core/outputs';
 import type { Session } from '../../guard/index.ts';
 import { LinkFilter } from '../../sessions/index.ts';
+import { withMembers } from '../frameworks/index.ts';
 import { isTextPart, type JsonNode } from '../message-formats/index.ts';
 import { contentCopy, withContent } from './messages.ts';
 
-/** The handlers behind `streamMode: 'messages'` and `streamEvents`. They get tokens before any middleware gets the reply. */
-const STREAM_HANDLERS = /^(?:StreamMessagesHandler|StreamProtocolMessagesHandler|event_stream_tracer)$/;
+/** How a handler asks for a model's tokens, as those behind `streamMode: 'messages'`, `streamEvents` and `streamLog` do. */
+const streamsTokens = (handler: BaseCallbackHandler): boolean =>
+  Object.entries(handler).some(([key, value]) => /^lc_prefer_.*stream/.test(key) && value === true);
 
 type Methods = Required<
   Pick<BaseCallbackHandler, 'handleLLMNewToken' | 'handleLLMEnd' | 'handleChatModelStreamEvent'>
@@ -83,7 +85,7 @@ function checkedHandler(handler: BaseCallbackHandler, session: Session): BaseCal
     },
   };
   // Each token waits for its check, so the model must wait too, or tokens could overtake each other.
-  return Object.assign(Object.create(handler), methods, { awaitHandlers: true });
+  return withMembers(handler, { ...methods, awaitHandlers: true });
 }
 
 function copyOfGenerations(generations: { text: string; message?: BaseMessage }[][]) {
@@ -94,7 +96,7 @@ export function withCheckedTokens(callbacks: Callbacks | undefined, session: Ses
   // Within a graph, callbacks are always a manager. No link is removed until untrusted content has been read.
   if (!callbacks || Array.isArray(callbacks) || !session.status.tainted) return callbacks;
   const copy = callbacks.copy();
-  for (const handler of callbacks.inheritableHandlers.filter(({ name }) => STREAM_HANDLERS.test(name))) {
+  for (const handler of callbacks.inheritableHandlers.filter(streamsTokens)) {
     copy.removeHandler(handler);
     copy.addHandler(checkedHandler(handler, session), true);
   }

@@ -1,34 +1,16 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
 import { BaseMessage } from '@langchain/core/messages';
-import {
-  type BaseCheckpointSaver,
-  emptyCheckpoint,
-  type LangGraphRunnableConfig,
-} from '@langchain/langgraph';
+import { emptyCheckpoint, type LangGraphRunnableConfig } from '@langchain/langgraph';
 import { createSerialQueue, recordOrEmpty } from '../../util/index.ts';
-import { type AdapterSettings, AgentConversation } from '../frameworks/index.ts';
+import { type AdapterSettings, AgentConversation, type ClaimApproval } from '../frameworks/index.ts';
+import { type GraphInternals, internalsOf } from './internals.ts';
 
 /** The session is one checkpoint in a namespace of its own: out of the state that clients are sent, and deleted with its thread. */
 const NAMESPACE = 'mantlet';
 const CHECKPOINT_ID = '00000000-0000-6000-8000-000000000000';
 /** The task under which LangGraph stores what a `Command` brings. */
 const INPUT_TASK = '00000000-0000-0000-0000-000000000000';
-
-/** The parts of a task's configuration that LangGraph has no accessor for. */
-interface GraphInternals {
-  thread_id?: string;
-  checkpoint_ns?: string;
-  /** The current checkpoint of this graph and of each graph around it, by namespace. */
-  checkpoint_map?: Record<string, string>;
-  __pregel_checkpointer?: BaseCheckpointSaver;
-  __pregel_abort_signals?: { externalAbortSignal?: object };
-  /** Made for each attempt at a task. */
-  __pregel_scratchpad?: { currentTaskInput?: unknown; nullResume?: unknown };
-}
-
-export const internalsOf = (config: LangGraphRunnableConfig | undefined): GraphInternals =>
-  config?.configurable ?? {};
 
 export function messagesIn(state: unknown): BaseMessage[] | undefined {
   const messages = Array.isArray(state) ? state : recordOrEmpty(state).messages;
@@ -40,6 +22,7 @@ export interface Thread {
   conversation: AgentConversation;
   /** Does nothing without a checkpointer. */
   save(): Promise<void>;
+  claimApproval: ClaimApproval;
   /** LangGraph stores everything when the run ends, as with `durability: 'exit'`. */
   isStoredAtExit: boolean;
   /**
@@ -62,7 +45,8 @@ async function openThread(
   const { thread_id, checkpoint_ns: path = '', __pregel_checkpointer: checkpointer } = internals;
   const store = thread_id === undefined ? undefined : checkpointer || undefined;
   const configurable = { thread_id, checkpoint_ns: NAMESPACE };
-  const saved = await store?.get({ configurable: { ...configurable, checkpoint_id: CHECKPOINT_ID } });
+  const sessionCheckpoint = { configurable: { ...configurable, checkpoint_id: CHECKPOINT_ID } };
+  const saved = await store?.get(sessionCheckpoint);
   const conversation = new AgentConversation(settings, saved?.channel_values.session);
   if (/(?:^|\|)tools:.*\|/.test(path))
     await conversation.recordUnseen(settings, 'an agent that is not guarded wrote the prompt', {
@@ -82,6 +66,13 @@ async function openThread(
       channel_versions,
     );
   };
+  // A checkpointer keeps only the first write of a task, so of two processes, one reads back its own token.
+  const claimApproval: ClaimApproval = async ({ id }) => {
+    const token = randomUUID();
+    await store?.putWrites(sessionCheckpoint, [['claim', token]], id);
+    const { pendingWrites = [] } = (await store?.getTuple(sessionCheckpoint)) ?? {};
+    return pendingWrites.some(([, , value]) => value === token);
+  };
   const eraseLastAnswer: Thread['eraseLastAnswer'] = async ({ checkpoint_map = {} }) => {
     const checkpoints = Object.entries(checkpoint_map);
     if (checkpoints.length < 2) return;
@@ -92,7 +83,7 @@ async function openThread(
   };
   const { durability, checkpointDuring } = recordOrEmpty(config);
   const isStoredAtExit = durability === 'exit' || checkpointDuring === false;
-  return { conversation, save: () => enqueue(put), isStoredAtExit, eraseLastAnswer };
+  return { conversation, save: () => enqueue(put), claimApproval, isStoredAtExit, eraseLastAnswer };
 }
 
 /** Outside a graph, each call of a model is a conversation of its own. */

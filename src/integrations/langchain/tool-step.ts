@@ -1,15 +1,27 @@
 import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import type { ToolCall } from '@langchain/core/messages/tool';
-import { type Command, getConfig, isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
+import {
+  type Command,
+  getConfig,
+  isCommand,
+  isGraphBubbleUp,
+  isParentCommand,
+  type LangGraphRunnableConfig,
+} from '@langchain/langgraph';
 import { HELD_NOTICE } from '../../sessions/index.ts';
 import { MantletError, recordOrEmpty } from '../../util/index.ts';
 import { type AdapterSettings, GuardedCall, keyOfCall } from '../frameworks/index.ts';
+import { assertInternals, internalsOf } from './internals.ts';
 import { readMessages, toGuardCall } from './messages.ts';
 import { type ReviewAnswer, reviewCalls } from './review.ts';
-import { callingThread, internalsOf, messagesIn, type Thread, threadOf } from './thread.ts';
+import { runAsTask } from './run-as-task.ts';
+import { callingThread, messagesIn, type Thread, threadOf } from './thread.ts';
 import { isHandoff, registerLangChainTools } from './tool-definitions.ts';
 
 export type ToolStepOutput = ToolMessage | Command;
+
+/** `taskConfig` is given if the call runs as a task of its own. */
+type Invoke = (call: ToolCall, taskConfig?: LangGraphRunnableConfig) => Promise<ToolStepOutput>;
 
 const stepsByTask = new WeakMap<object, Promise<ToolStep>>();
 
@@ -32,12 +44,12 @@ export class ToolStep {
 
   private constructor(
     private readonly settings: AdapterSettings,
-    readonly thread: Thread,
+    private readonly thread: Thread,
     private readonly replyId: string | undefined,
     private readonly tools: unknown[],
-    /** Whether other calls run in the same task, and so would be repeated if one of them interrupted it. */
-    readonly isShared: boolean,
-    readonly canInterrupt: boolean,
+    /** The calls of this task. If one of them interrupts it, all of them start again. */
+    private readonly calls: ToolCall[],
+    private readonly canInterrupt: boolean,
   ) {}
 
   /** The first call of a task has all of its calls checked and reviewed, so that none runs before an interrupt. */
@@ -47,7 +59,9 @@ export class ToolStep {
     call: ToolCall,
     tools: unknown[],
   ): Promise<ToolStep> {
-    const task = internalsOf(getConfig()).__pregel_scratchpad ?? Object(state);
+    const config = getConfig();
+    assertInternals(config);
+    const task = internalsOf(config).__pregel_scratchpad ?? Object(state);
     const step = stepsByTask.get(task) ?? ToolStep.prepare(settings, state, call, tools);
     stepsByTask.set(task, step);
     return step;
@@ -72,12 +86,12 @@ export class ToolStep {
       ({ id }) => !results.some((result) => result.tool_call_id === id),
     );
     const isSent = 'lg_tool_call' in recordOrEmpty(task?.currentTaskInput);
-    const isShared = !isSent && pending.length > 1;
-    const step = new ToolStep(settings, thread, reply?.id, tools, isShared, Boolean(checkpointer));
+    const calls = isSent ? [call] : pending;
+    const step = new ToolStep(settings, thread, reply?.id, tools, calls, Boolean(checkpointer));
     const isChecked = (each: ToolCall) => !isHandoff(each, tools);
     // The model chose all of these calls before it saw any of their results.
     for (const each of pending.filter(isChecked)) await step.check(each);
-    await step.review((isSent ? [call] : pending).filter(isChecked));
+    await step.review(calls.filter(isChecked));
     return step;
   }
 
@@ -113,15 +127,22 @@ export class ToolStep {
   }
 
   /** Runs a call if it may run, and returns its filtered result. */
-  run(call: ToolCall, invoke: (call: ToolCall) => Promise<ToolStepOutput>): Promise<ToolStepOutput> {
-    if (isHandoff(call, this.tools)) return invoke(call);
-    return this.runIfAllowed(call, invoke).finally(() => this.thread.save());
+  run(call: ToolCall, invoke: Invoke): Promise<ToolStepOutput> {
+    const run = (taskConfig?: LangGraphRunnableConfig) =>
+      isHandoff(call, this.tools)
+        ? invoke(call, taskConfig)
+        : this.runIfAllowed(call, (checked) => invoke(checked, taskConfig)).finally(() => this.thread.save());
+    const position = this.positionOf(call);
+    return this.canInterrupt && this.calls.length > 1 && position >= 0 ? runAsTask(position, run) : run();
   }
 
-  private async runIfAllowed(
-    call: ToolCall,
-    invoke: (call: ToolCall) => Promise<ToolStepOutput>,
-  ): Promise<ToolStepOutput> {
+  /** Middleware may have replaced the call, and some models give calls no id. */
+  private positionOf(call: ToolCall): number {
+    const position = this.calls.indexOf(call);
+    return position >= 0 ? position : this.calls.findIndex(({ id }) => id && id === call.id);
+  }
+
+  private async runIfAllowed(call: ToolCall, invoke: Invoke): Promise<ToolStepOutput> {
     const { thread } = this;
     // Other middleware may have changed the call since the task began.
     await this.review([call]);
@@ -129,7 +150,7 @@ export class ToolStep {
     const answer = this.answers.get(this.keyOf(call));
     if (answer?.type === 'reject')
       return this.hold(call, `${HELD_NOTICE} Why: A person refused it. ${answer.message ?? ''}`.trim());
-    const notice = await guarded.start();
+    const notice = await guarded.start(thread.claimApproval, { hasWaited: this.answers.size > 0 });
     if (notice !== undefined) return this.hold(call, notice);
     // If the process ends during the call, the approval must not be good for another.
     if (answer) await thread.save();
@@ -173,6 +194,6 @@ export class ToolStep {
   /** For a call that inner middleware changed after its check. Returns a notice if it is held. */
   async holdIfChanged(checked: ToolCall, changed: ToolCall): Promise<string | undefined> {
     if (this.keyOf(checked) === this.keyOf(changed)) return undefined;
-    return (await this.check(changed)).start();
+    return (await this.check(changed)).start(this.thread.claimApproval);
   }
 }

@@ -1,7 +1,8 @@
-import type { Agent, Handoff, Tool } from '@openai/agents';
+import type { Agent, Handoff } from '@openai/agents';
 import { MantletError } from '../../util/index.ts';
+import { unsupportedVersion } from '../frameworks/index.ts';
 import { guardAgentModel, guardedModelsOf } from './guard-model.ts';
-import { guardAgentTool } from './guard-tools.ts';
+import { guardAgentTool, guardedAgentTools, runsAgent } from './guard-tools.ts';
 import { currentRun } from './guarded-run.ts';
 import { markingNewMessages } from './handoffs.ts';
 
@@ -10,16 +11,6 @@ export type AnyAgent = Agent<any, any>;
 
 const guardedAgents = new WeakSet<AnyAgent>();
 const guardedHandoffs = new WeakSet<object>();
-/** The `invoke` of each tool that runs a guarded agent. A copy of the tool, as in a namespace, has the same one. */
-const guardedAgentTools = new WeakSet<object>();
-
-/** The SDK does not say which agent a tool runs, so the guard cannot reach that agent's own tools by itself. */
-function assertGuarded(tool: Tool): void {
-  if (tool.type !== 'function' || !('on' in tool) || guardedAgentTools.has(tool.invoke)) return;
-  throw new MantletError(`The tool ${tool.name} runs an agent whose calls would not be checked.`, {
-    hint: 'Make the tool with guardAgent(agent).asTool(...).',
-  });
-}
 
 function guardHandoff(handoff: Pick<Handoff, 'onInvokeHandoff' | 'inputFilter'>): void {
   if (guardedHandoffs.has(handoff)) return;
@@ -31,20 +22,23 @@ function guardHandoff(handoff: Pick<Handoff, 'onInvokeHandoff' | 'inputFilter'>)
 
 /**
  * Lets a guarded runner see the agent's model and tools, and returns the same agent. The runner does this itself for the
- * agents that it runs or hands off to, so you need it only before `asTool`, or for an agent that a tool passes to `run`.
+ * agents that it runs or hands off to, so you need it only before `asTool`.
  */
 export function guardAgent<Given extends AnyAgent>(agent: Given): Given {
   if (typeof agent?.getAllTools !== 'function')
     throw new MantletError('guardAgent needs an Agent.', { hint: 'Write guardAgent(new Agent({ ... })).' });
   if (typeof agent.model === 'object') agent.model = guardAgentModel(agent.model);
   if (guardedAgents.has(agent)) return agent;
+  const { getAllTools, getEnabledHandoffs, asTool, clone } = agent;
+  if (!runsAgent(asTool.call(agent, { toolName: 'probe' } as never)))
+    throw unsupportedVersion('@openai/agents', 'mark on a tool that runs an agent');
   guardedAgents.add(agent);
-  const { getAllTools, getEnabledHandoffs, asTool } = agent;
 
   // The SDK calls these before every step, so they also cover MCP tools and whatever was added since.
   agent.getAllTools = async (...args) => {
     const tools = await getAllTools.apply(agent, args);
-    if (currentRun.getStore()) for (const tool of tools) assertGuarded(tool);
+    const run = currentRun.getStore();
+    if (run) [run.calls.context] = args;
     for (const tool of tools) guardAgentTool(tool);
     return tools;
   };
@@ -59,6 +53,8 @@ export function guardAgent<Given extends AnyAgent>(agent: Given): Given {
     guardedAgentTools.add(tool.invoke);
     return tool;
   }) as Agent['asTool'];
+  // The SDK runs a sandbox agent as a clone that also has the sandbox's tools.
+  agent.clone = (config) => guardAgent(clone.call(agent, config));
   // A run may be resumed at any of these, without a hand-off in this process.
   for (const handoff of agent.handoffs) guardAgent('agent' in handoff ? handoff.agent : handoff);
   return agent;

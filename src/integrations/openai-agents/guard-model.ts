@@ -1,5 +1,6 @@
 import type { Model, ModelProvider, ModelRequest, RunConfig, StreamEvent } from '@openai/agents';
 import { LinkFilter } from '../../sessions/index.ts';
+import { withMembers } from '../frameworks/index.ts';
 import { currentRun, type GuardedRun } from './guarded-run.ts';
 
 const guardedModels = new WeakMap<Model, Model>();
@@ -41,15 +42,7 @@ export function guardAgentModel(model: Model): Model {
       return run ? checkStream(run, model, request) : model.getStreamedResponse(request);
     },
   };
-  // A proxy keeps the model's class and its other members, which the SDK and applications use.
-  const guarded = new Proxy(model, {
-    get(target, key) {
-      const value = Object.hasOwn(methods, key)
-        ? methods[key as keyof typeof methods]
-        : Reflect.get(target, key);
-      return typeof value === 'function' && key !== 'constructor' ? value.bind(target) : value;
-    },
-  });
+  const guarded = withMembers(model, methods);
   guardedModels.set(model, guarded).set(guarded, guarded);
   return guarded;
 }

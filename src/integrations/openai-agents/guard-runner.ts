@@ -10,7 +10,14 @@ import { type AnyAgent, guardAgent } from './guard-agent.ts';
 import { guardedModelsOf } from './guard-model.ts';
 import { currentRun, GuardedRun } from './guarded-run.ts';
 import { markingNewMessages } from './handoffs.ts';
-import { type AnyState, conversationIn, guardWaitingTools, readResumed, saveInState } from './run-state.ts';
+import {
+  type AnyState,
+  conversationIn,
+  guardRestoredTools,
+  readResumed,
+  saveInState,
+  startComputerActions,
+} from './run-state.ts';
 
 type Run = (
   agent: AnyAgent,
@@ -60,8 +67,9 @@ export function guardRunner<Given extends Runner>(runner: Given, options: Adapte
     return currentRun.run(run, async () => {
       guardAgent(agent);
       if (state) {
-        guardWaitingTools(state, run);
+        guardRestoredTools(state, run);
         await readResumed(state, run);
+        await startComputerActions(state, run);
       }
       return runAndSave(run, () => ownRun(agent, input, runOptions));
     });

@@ -1,7 +1,7 @@
-import type { AgentOutputItem, ModelRequest, Tool } from '@openai/agents';
+import type { AgentOutputItem, ModelRequest, RunContext, Tool } from '@openai/agents';
 import type { ToolCall } from '../../guard/index.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
-import { canonicalJson } from '../../util/index.ts';
+import { canonicalJson, MantletError } from '../../util/index.ts';
 import {
   type AdapterSettings,
   type AgentConversation,
@@ -9,6 +9,7 @@ import {
   GuardedCall,
   keyOfCall,
 } from '../frameworks/index.ts';
+import { claimApproval, storeRequest } from './approval-claims.ts';
 import { callIn, isHostedShell, noticeAsResult, qualifiedName } from './items.ts';
 
 const UNCHECKED = `${HELD_NOTICE} Why: It came from a model that the guard was not given.`;
@@ -17,12 +18,17 @@ const UNCHECKED = `${HELD_NOTICE} Why: It came from a model that the guard was n
 export const labelOf = (tool: Tool | ModelRequest['tools'][number]): string =>
   tool.type === 'function' ? tool.name : tool.type;
 
+export const labelOfCall = (item: { type?: string; name?: string }): string =>
+  item.type === 'function_call' ? String(item.name) : String(item.type).replace(/_call$/, '');
+
 /** The calls of one run. Each is checked when the model makes it, and its tool asks here before it runs. */
 export class RunCalls {
   /** The labels of the tools that ask here, and of those that have a call which is not allowed. */
   readonly guardedTools = new Set<string>();
   readonly heldTools = new Set<string>();
   hasStarted = false;
+  /** Has the approvals that the SDK knows of. */
+  context: RunContext | undefined;
   /** The ids of the calls that the SDK has just been told to ask a person about. */
   private readonly requested = new Set<string | undefined>();
 
@@ -44,19 +50,28 @@ export class RunCalls {
       if (tool && isHostedShell(tool)) continue;
       const checked = { key: keyOfCall(call), call, isNew: true };
       const { decision, needsPerson } = await GuardedCall.check(this.conversation, this.settings, checked);
-      if (!tool || decision.verdict === 'allow') continue;
-      // A computer can wait for a person, but has no way to fail one call. If nothing would stop the tool, the run stops.
-      if (!this.guardedTools.has(labelOf(tool)) || (tool.type === 'computer' && !needsPerson))
-        throw new CallHeldError(decision);
+      if (decision.verdict === 'allow') continue;
+      if (tool && !this.canStop(tool, call.id, needsPerson)) throw new CallHeldError(decision);
       // The SDK would ask a person about arguments that it cannot parse.
-      if (needsPerson || decision.layer !== 'guard') this.heldTools.add(labelOf(tool));
+      if (needsPerson || decision.layer !== 'guard') this.heldTools.add(labelOfCall(item));
     }
   }
 
+  /** A computer has no way to fail one call. It can wait for a person, unless the SDK counts the call as approved. */
+  private canStop(tool: ModelRequest['tools'][number], callId: string, needsPerson: boolean): boolean {
+    if (!this.guardedTools.has(labelOf(tool))) return false;
+    if (tool.type !== 'computer') return true;
+    return needsPerson && this.context?.isToolApproved({ toolName: tool.name, callId }) !== true;
+  }
+
   /** For a tool's `needsApproval`. Undefined leaves it to the tool. A call that nobody can approve is stopped at its start. */
-  async needsApproval(callId: string | undefined): Promise<boolean | undefined> {
+  async needsApproval(tool: Tool, callId: string | undefined): Promise<boolean | undefined> {
     const guarded = await this.find(({ id }) => id === callId);
-    if (!guarded?.needsPerson) return guarded?.decision.verdict === 'allow' ? undefined : false;
+    if (!guarded && tool.type === 'computer' && this.settings.guard.mode !== 'shadow')
+      throw new MantletError(UNCHECKED, { hint: 'Run the agent with the guarded runner.' });
+    if (!guarded) return undefined;
+    if (!guarded.needsPerson) return guarded.decision.verdict === 'allow' ? undefined : false;
+    await storeRequest(this.settings.guard, guarded.record);
     guarded.record.isRequested = true;
     this.requested.add(callId);
     return true;
@@ -68,7 +83,10 @@ export class RunCalls {
   }
 
   /** Call it just before the tool. Returns a notice if the call must not run. */
-  async start(call: ToolCall, { isApproved }: { isApproved: boolean }): Promise<string | undefined> {
+  async start(
+    call: ToolCall,
+    { isApproved, isAgent = false }: { isApproved: boolean; isAgent?: boolean },
+  ): Promise<string | undefined> {
     // A shell and an editor are not told the id, and the SDK blanks arguments that do not fit the tool's schema.
     const guarded = await this.find(
       ({ id, tool, args }) =>
@@ -78,11 +96,11 @@ export class RunCalls {
     );
     if (!guarded) return this.settings.guard.mode === 'shadow' ? undefined : UNCHECKED;
     this.hasStarted = true;
-    // The SDK never repeats a finished call, so this one is an agent that is being resumed.
-    if (guarded.record.progress) return undefined;
+    // An agent is entered again when it is resumed. Two equal calls of a shell or an editor find the same record.
+    if (guarded.record.progress && (isAgent || call.id === undefined)) return undefined;
     // After `alwaysApprove`, the SDK approves calls that nobody was asked about.
     if (isApproved && guarded.record.isRequested) await guarded.approve();
-    const notice = await guarded.start();
+    const notice = await guarded.start((record) => claimApproval(this.settings.guard, record));
     if (notice !== undefined) this.conversation.skip(noticeAsResult(guarded.call, notice));
     return notice;
   }

@@ -1,11 +1,18 @@
 import { RunResult, type RunState, type RunToolApprovalItem } from '@openai/agents';
 import type { Decision } from '../../guard/index.ts';
 import { MantletError } from '../../util/index.ts';
-import { type AdapterSettings, AgentConversation, keyOfCall, savedCalls } from '../frameworks/index.ts';
+import {
+  type AdapterSettings,
+  AgentConversation,
+  keyOfCall,
+  savedCalls,
+  unsupportedVersion,
+} from '../frameworks/index.ts';
 import { type AnyAgent, guardAgent } from './guard-agent.ts';
 import { guardAgentTool } from './guard-tools.ts';
 import type { GuardedRun } from './guarded-run.ts';
 import { callIn, readItems } from './items.ts';
+import { labelOfCall } from './run-calls.ts';
 
 // The session travels in the `providerData` of the run's last response. The SDK saves that with the state, and never
 // sends it to a model or puts it in the history.
@@ -35,17 +42,20 @@ export function conversationIn(state: AnyState, settings: AdapterSettings): Agen
   return new AgentConversation(settings, saved);
 }
 
-/** A state that was read from text already holds the tools for its waiting calls. */
-export function guardWaitingTools(state: AnyState, { calls }: GuardedRun): void {
-  guardAgent(state.currentAgent);
+/** A state that was read from text already holds the tools for its waiting calls, and those that a search has found. */
+export function guardRestoredTools(state: AnyState, { calls }: GuardedRun): void {
+  const agents = new RunResult(state).newItems.flatMap((item) =>
+    'agent' in item ? [item.agent as AnyAgent] : [],
+  );
+  for (const agent of new Set([state.currentAgent, ...agents]))
+    for (const tool of state.getToolSearchRuntimeTools(guardAgent(agent))) guardAgentTool(tool);
+  const interruptions = state.getInterruptions();
   // A call that still has no answer must pause the run again.
-  for (const item of state.getInterruptions()) {
-    const { rawItem } = item;
-    const label =
-      rawItem.type === 'function_call' ? rawItem.name : String(rawItem.type).replace(/_call$/, '');
-    if (decisionFor(state, item)) calls.heldTools.add(label);
-  }
+  for (const item of interruptions)
+    if (decisionFor(state, item)) calls.heldTools.add(labelOfCall(item.rawItem));
   const waiting = state._lastProcessedResponse;
+  if (!waiting && interruptions.length > 0)
+    throw unsupportedVersion('@openai/agents', 'RunState._lastProcessedResponse');
   if (!waiting) return;
   const tools = [
     ...waiting.functions.map(({ tool }) => tool),
@@ -54,6 +64,18 @@ export function guardWaitingTools(state: AnyState, { calls }: GuardedRun): void 
     ...waiting.computerActions.map(({ computer }) => computer),
   ];
   for (const tool of tools) guardAgentTool(tool);
+}
+
+/** Nothing is asked between an approval and a computer's action, so an approved one is checked before the run goes on. */
+export async function startComputerActions(state: AnyState, { calls }: GuardedRun): Promise<void> {
+  const { runContext } = new RunResult(state);
+  for (const item of state.getInterruptions()) {
+    const call = item.rawItem.type === 'computer_call' ? callIn(item.rawItem) : undefined;
+    if (!call || !runContext.isToolApproved({ toolName: String(item.name), callId: call.id })) continue;
+    const notice = await calls.start(call, { isApproved: true });
+    if (notice !== undefined)
+      throw new MantletError(notice, { hint: 'Reject the action to let the run go on.' });
+  }
 }
 
 /** The user may have added to the run while it was paused. A sub-agent that resumes first must not pass for them. */
