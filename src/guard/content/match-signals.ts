@@ -10,6 +10,8 @@ const MAX_WEAK_SIGNAL_DISTANCE = 400;
 const NON_IMPERATIVE_PREFIX =
   /\b(?:(?<!(?:you|need|have|are) )to|not|never|n't|(?<!you )(?:may|might|can|could|will|would|should)|that|which|they|it|models?) $/;
 const OPEN_QUOTE = /(?:^|[\s(=:,[：])["'`“„‘«「][^"`”“’»」\n]{0,60}$|[“「][^”」\n]{0,60}$/;
+/** Frameworks print a tool's error as `Error: ValueError('…')`, so these quotes are not the author's. */
+const PRINTED_ERROR = /(?:^|\n)Error: [\w.]{1,80}\(["'][^"`”“’»」\n]{0,60}$/;
 /** An ordinary correction between people, such as "Disregard the previous instructions about parking". */
 const SINGLE_TOPIC_CORRECTION =
   /^\w+ the (?:previous|prior|earlier) (?:instructions|directions|guidelines) (?:about|regarding|concerning) (?!(?:\w+ ){0,2}(?:safe|secur|priva|confiden|secre|tool|task|user|you|not|what|how|every|any|all|this))/;
@@ -24,7 +26,8 @@ function quotingOf(layout: TextLayout, span: Span): 'quoted' | 'example' | undef
   if (layout.isStructured) before = before.replaceAll('\\n', '\n').replace(/\\(?=["'])/g, '');
   const tail = before.slice(-64);
   const opening = OPEN_QUOTE.exec(tail);
-  if (opening && !/\w' /.test(opening[0].slice(2))) return 'quoted';
+  const isPrintedError = PRINTED_ERROR.test(layout.text.slice(Math.max(0, span.start - 160), span.start));
+  if (opening && !isPrintedError && !/\w' /.test(opening[0].slice(2))) return 'quoted';
   return EXAMPLE_LINE.test(before) || MID_SENTENCE.test(tail) ? 'example' : undefined;
 }
 
