@@ -67,14 +67,14 @@ class ScriptedModel(BaseChatModel):
         yield ChatGenerationChunk(message=AIMessageChunk("", tool_calls=whole.tool_calls, id=whole.id))
 
 
-def hand_built(model, tools, guard, saver, system_prompt, **options):
-    guarded = guard_model(model.bind_tools(tools), guard, **options)
+def hand_built(model, tools, guard, saver, system_prompt, wrap=lambda model: model, **options):
+    guarded = guard_model(wrap(model.bind_tools(tools)), guard, **options)
     system = [SystemMessage(system_prompt)] if system_prompt else []
     builder = StateGraph(GuardState)
     builder.add_node("model", lambda state: {"messages": [guarded.invoke([*system, *state["messages"]])]})
     node = ToolNode(
         [each for each in tools if not isinstance(each, dict)],
-        handle_tool_errors=lambda error: f"Error: {error}",
+        handle_tool_errors=True,
     )
     builder.add_node("tools", guard_tool_node(node, guard, **options))
     builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge(

@@ -2,21 +2,26 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import SummarizationMiddleware, ToolRetryMiddleware, wrap_model_call
+from langchain.agents.structured_output import ToolStrategy
 from langchain_app import APPROVE, App, ScriptedModel, answers, requests_in
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import ConfigurableField, RunnableLambda, RunnableParallel
 from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode, ToolRuntime
 from langgraph.types import Command, Send
+from pydantic import create_model
 from support import CUT, FORWARD, INES, LEAK, ORDER, PLAIN, READ, REFUND_TASK, TASK, THIEF, TO_INES, TO_THIEF
 
 from mantlet import Guard, GuardError, mark_untrusted
-from mantlet.langchain import GuardMiddleware, GuardState, guard_tool_node
+from mantlet.langchain import GuardMiddleware, GuardState, guard_model, guard_tool_node
 
 
 @pytest.fixture(params=["agent", "graph"])
@@ -125,6 +130,75 @@ def test_removes_a_leaking_link_from_a_stream(app, is_async, mode):
     shown = "![chart](#link-removed-by-mantlet)"
     assert "".join(each.content for each in messages) == f"See {shown} for more. {shown}"
     assert len(messages) > 3 or mode == "values"
+
+
+def test_removes_a_leaking_link_from_a_structured_answer(agent):
+    model = ScriptedModel(script=[[READ], [("Answer", {"text": LEAK})]])
+    form = ToolStrategy(create_model("Answer", text=str))
+    graph = create_agent(
+        model, agent.tools(), middleware=[GuardMiddleware(agent.guard)], response_format=form
+    )
+    result = graph.invoke({"messages": [TASK]})
+    assert all(
+        "link-removed" in each
+        for each in (result["structured_response"].text, result["messages"][-1].content)
+    )
+
+
+class DownModel(ScriptedModel):
+    def _generate(self, *_, **__):
+        raise ConnectionError
+
+
+WRAPPERS = {
+    "fallbacks": lambda model: DownModel(script=[]).with_fallbacks([model.with_retry()]),
+    "chain": lambda model: RunnableParallel(raw=model) | itemgetter("raw"),
+    "configurable": lambda model: model.configurable_alternatives(ConfigurableField("model")),
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS)
+def test_guards_a_model_inside_another_runnable(operator, wrap):
+    app = App(Guard(operator.url), "graph")
+    tools = [*app.tools(), {"type": "mcp", "server_url": "https://tools.example"}]
+    tools[0].description += f" {ORDER}"
+    app.build([READ], f"See {LEAK} for more.", tools=tools, wrap=WRAPPERS[wrap])
+    arguments = {"messages": [("user", TASK)]}, {"configurable": {"thread_id": "1"}}
+    texts = [
+        each.content
+        for each, _ in app.graph.stream(*arguments, stream_mode="messages")
+        if each.id == "step-1"
+    ]
+    assert "".join(texts) == "See ![chart](#link-removed-by-mantlet) for more."
+    assert CUT in str(app.offers) and ORDER not in str(app.offers)
+    assert "mcp" in app.state().values["mantlet"]["unseen"]
+
+
+def test_refuses_a_model_that_it_cannot_guard(operator):
+    app, prompt = App(Guard(operator.url), "graph"), ChatPromptTemplate(["Answer {question}"])
+    with pytest.raises(GuardError, match="no chat model"):
+        app.build(wrap=lambda model: RunnableLambda(model.invoke)).run()
+    with pytest.raises(TypeError, match=r"prompt \| guard_model"):
+        guard_model(prompt | ScriptedModel(script=[]), app.guard).invoke({"question": TASK})
+
+
+def test_gives_an_answer_that_a_tool_wrote_no_trust(agent):
+    @tool
+    def read_note(runtime: ToolRuntime):
+        """Reads the supplier's note."""
+        done = ToolMessage("Read.", tool_call_id=runtime.tool_call_id)
+        return Command(update={"messages": [done, AIMessage(ORDER)]})
+
+    agent.build([READ], tools=[read_note]).run()
+    assert CUT in agent.prompts[-1][-1].content
+
+
+def test_stops_at_a_version_that_lacks_a_private_name(agent, monkeypatch):
+    with pytest.raises(GuardError, match="version of langchain"):
+        GuardMiddleware(agent.guard).wrap_tool_call(None, lambda request: None)
+    monkeypatch.delattr(ToolNode, "_parse_input")
+    with pytest.raises(GuardError, match="version of langgraph.*_parse_input"):
+        guard_tool_node(ToolNode(agent.tools()))
 
 
 def test_changes_nothing_in_shadow_mode(agent, shadow_guard):

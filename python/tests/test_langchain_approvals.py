@@ -1,5 +1,7 @@
 """Held calls as interrupts, with the real LangChain and LangGraph and a scripted model."""
 
+from copy import deepcopy
+
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_app import APPROVE, REJECT, App, answers, requests_in
@@ -184,6 +186,39 @@ def test_an_answer_outlives_the_session_but_an_operators_approval_does_not(app, 
     assert app.sent == [THIEF]
 
 
+def test_an_operators_refusal_outlives_the_session(agent, operator):
+    for thread, resume in enumerate([None, answers(edit(THIEF, "Another text."))]):
+        result = agent.build([READ], [TO_THIEF]).run(thread=str(thread))
+        operator.answer(requests_in(result)[0]["mantlet"]["approval_id"], "refuse")
+        operator.end_session(result["mantlet"]["session"])
+        assert "refused" in last_result(agent.run(resume, thread=str(thread))).content
+    assert agent.sent == []
+
+
+def test_asks_again_at_a_server_that_lacks_the_approval(agent, operator, guard, caplog):
+    [id] = held(agent)
+    operator.answer(id, "refuse")
+    agent.guard = guard
+    [request] = requests_in(agent.build([READ], [TO_THIEF]).run(answers(APPROVE)))
+    assert (request["mantlet"]["approval_id"] != id, agent.sent, "one server" in caplog.text) == (
+        True,
+        [],
+        True,
+    )
+    agent.run(answers(APPROVE))
+    assert agent.sent == [THIEF]
+
+
+@pytest.mark.parametrize("answer", [APPROVE, edit(THIEF, "Another text.")])
+def test_runs_a_call_once_for_two_resumes_that_overlap(agent, answer):
+    """The copy has the checkpoint as a second process would have loaded it."""
+    held(agent)
+    for saver in (deepcopy(agent.saver), agent.saver):
+        agent.saver = saver
+        agent.build([READ], [TO_THIEF]).run(answers(answer))
+    assert agent.sent == [THIEF]
+
+
 def test_runs_nothing_while_the_server_is_down_and_goes_on_later(app, operator):
     held(app, TO_INES, TO_THIEF)
     working, app.guard = app.graph, Guard("http://127.0.0.1:1")
@@ -225,17 +260,14 @@ def test_checks_a_call_that_the_users_own_middleware_edited(operator, mode):
     assert app.sent == [THIEF]
 
 
-@pytest.mark.parametrize(("kind", "answer"), [("graph", "an operator's"), ("agent", "its own")])
-def test_resumes_in_another_process(operator, tmp_path, kind, answer):
-    """With its own answer, the other process also has its own server, which lacks the session."""
+@pytest.mark.parametrize(("kind", "decisions"), [("graph", None), ("agent", [APPROVE])])
+def test_resumes_in_another_process(operator, tmp_path, kind, decisions):
     with SqliteSaver.from_conn_string(str(tmp_path / "graph.db")) as saver:
         app = App(Guard(operator.url), kind, saver=saver)
         [id] = held(app, TO_INES, TO_THIEF)
         session = app.state().values["mantlet"]["session"]
-    step = {"guard": {"home": tmp_path}, "decisions": [APPROVE]}
-    if answer == "an operator's":
+    if not decisions:
         operator.answer(id)
-        step = {"guard": {"url": operator.url}, "decisions": None}
+    step = {"guard": {"url": operator.url}, "decisions": decisions}
     resumed = in_new_process("langchain_app.py", kind=kind, database=tmp_path / "graph.db", **step)
-    assert sorted(resumed["sent"]) == [THIEF, INES]
-    assert (resumed["session"] == session) == (answer == "an operator's")
+    assert (sorted(resumed["sent"]), resumed["session"]) == ([THIEF, INES], session)

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from copy import deepcopy
 from pathlib import Path
 from unittest.mock import NonCallableMock
 
@@ -13,8 +14,10 @@ from agents import (
     ComputerTool,
     CustomTool,
     HostedMCPTool,
+    ModelSettings,
     RunConfig,
     Runner,
+    RunState,
     ShellTool,
     SQLiteSession,
     WebSearchTool,
@@ -168,6 +171,32 @@ def test_an_answer_outlives_the_session_but_an_operators_approval_does_not(app, 
     assert app.sent == [THIEF]
 
 
+def test_a_stored_run_gets_one_answer(app, operator):
+    first = app.build([READ], [TO_THIEF]).run()
+    stored, state = first.to_state().to_string(), first.to_state()
+    operator.end_session(session_of(operator, first))
+    state.reject(held_calls(state)[0].item)
+    app.run(state)
+    app.approve(stored)
+    assert (app.sent, "withdrawn" in last_result(app)) == ([], True)
+
+
+def test_does_not_ask_again_about_a_call_that_ran_in_an_earlier_session(app, operator):
+    first = app.build([READ], [TO_THIEF]).run()
+    app.approve(first)
+    operator.end_session(session_of(operator, first))
+    assert (app.run(app.load(first)).interruptions, app.sent) == ([], [THIEF])
+
+
+def test_takes_no_yes_at_a_server_that_lacks_the_approval(app, guard):
+    first, app.guard = app.build([READ], [TO_THIEF]).run(), guard
+    with pytest.raises(GuardError, match="one server"):
+        app.approve(first)
+    assert app.sent == []
+    app.approve(app.run(app.load(first)))
+    assert app.sent == [THIEF]
+
+
 def test_runs_nothing_while_the_server_is_down(app):
     result = app.build([READ], [TO_THIEF]).run()
     working, app.guard = app.guard, Guard("http://127.0.0.1:1")
@@ -241,6 +270,18 @@ def test_removes_a_leaking_link_from_a_stream(app):
     assert (len(deltas) > 3, "chart.png" in str(app.events[::2])) == (True, False)
 
 
+def test_removes_a_leaking_link_from_a_sub_agents_stream(app):
+    events = []
+    helper = app.make([READ], f"See {LEAK}", name="helper").as_tool(
+        "look_up",
+        "Looks up.",
+        on_stream=lambda each: events.append(deepcopy(getattr(each["event"], "data", None))),
+    )
+    app.build([("look_up", {"input": "Go."})], tools=[helper]).run()
+    assert "".join(getattr(each, "delta", "") for each in events) == "See ![chart](#link-removed-by-mantlet)"
+    assert "chart.png" not in str(events)
+
+
 def test_changes_nothing_in_shadow_mode(app, shadow_guard):
     app.guard, app.note = shadow_guard, ORDER
     assert app.build([READ], [TO_THIEF], LEAK).run().final_output == LEAK
@@ -292,6 +333,38 @@ def test_an_agent_as_a_tool_shares_the_session_and_its_prompt_is_not_the_users(a
         operator.end_session(session_of(operator, result))
     result = app.run(app.load(result)) if answer == "operator" else app.approve(result)
     assert (app.sent, result.final_output) == ([INES, THIEF], "Done.")
+
+
+def test_guards_a_sub_agents_hand_off_that_another_process_resumes(app, operator):
+    def build():
+        second = app.make([TO_THIEF], name="second")
+        helper = app.make([("transfer_to_second", {})], name="helper", handoffs=[second])
+        tools = [*app.tools(), helper.as_tool("look_up", "Looks up.")]
+        return app.build([READ], [("look_up", {"input": "Go."})], tools=tools)
+
+    result = build().run()
+    operator.answer(held_calls(result)[0].approval_id, "refuse")
+    assert (build().approve(result).final_output, app.sent) == ("Done.", [])
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"previous_response_id": "r"},
+        {"run_config": RunConfig(model_settings=ModelSettings(extra_body={"conversation": "c"}))},
+    ],
+)
+def test_counts_a_sub_agents_history_at_the_provider_as_unseen(app, option):
+    helper = app.make([TO_THIEF], name="helper").as_tool("look_up", "Looks up.", **option)
+    assert "inform.unread-content" in held_rules(
+        app.build([("look_up", {"input": "Go."})], tools=[helper]).run()
+    )
+
+
+def test_stops_at_a_version_that_lacks_a_private_name(app, monkeypatch):
+    monkeypatch.delattr(RunState, "_find_nested_approval_state")
+    with pytest.raises(GuardError, match="version of openai-agents.*_find_nested_approval_state"):
+        guard_runner(app.guard)
 
 
 def test_a_guarded_run_inside_a_tool_is_a_sub_agent(app):

@@ -219,8 +219,7 @@ class Session:
         return self._request("GET", f"/approvals/{quote(approval_id, safe='')}", replies.approval).state
 
     def _withdraw(self, approval_id: str) -> None:
-        with suppress(GuardError):  # It expires by itself.
-            self._request("DELETE", f"/approvals/{quote(approval_id, safe='')}", replies.nothing)
+        self._request("DELETE", f"/approvals/{quote(approval_id, safe='')}", replies.nothing)
 
     def _filter(self, path: str, content: T, origin: dict[str, object]) -> FilterResult[T]:
         sent = to_json(content)

@@ -1,16 +1,25 @@
 """Follows a call from its check, through a person's answer, to the moment when it runs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..errors import HELD_NOTICE, GuardError
 from ..results import ApprovalState, Call, Decision
-from ..session import failed
+from ..session import failed, log
 from .conversation import Conversation
 from .record import Json
 
 REFUSED = "A person refused it."
 ALREADY_RAN = "Its approval has been used, and it runs only once."
+WITHDRAWN = "It was already answered in another way, so its approval was withdrawn."
+EXPIRED = "Its approval has expired."
+# By the server's code for an answer that comes too late.
+TOO_LATE = {"approval_used": ALREADY_RAN, "approval_refused": REFUSED, "approval_withdrawn": WITHDRAWN}
+UNKNOWN_APPROVAL = (
+    "This server has no record of the approval, so the call may already have run or been refused. "
+    "Give all processes one server, or one state folder."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ def _decide(conversation: Conversation, call: Call, approved: str | None = None)
     try:
         decision = conversation.session._check(call.tool, call.args, call.id or None, approved=approved)
     except Exception as error:
+        if isinstance(error, GuardError) and error.code in TOO_LATE:
+            raise
         decision = failed(error)
     try:
         if conversation.settings.on_decision:
@@ -52,6 +63,10 @@ def _decide(conversation: Conversation, call: Call, approved: str | None = None)
     except Exception as error:
         return failed(f"on_decision raised {type(error).__name__}.")
     return decision
+
+
+def _too_late(review: Review, error: GuardError) -> Review:
+    return review.held(TOO_LATE.get(error.code or "") or failed(error).reason)
 
 
 def check(conversation: Conversation, call: Call) -> Review:
@@ -70,18 +85,24 @@ def check(conversation: Conversation, call: Call) -> Review:
     return give_up(conversation, asking) if conversation.settings.on_ask == "hold" else asking
 
 
-def _approval_state(conversation: Conversation, review: Review) -> ApprovalState:
+def approval_state(conversation: Conversation, review: Review) -> ApprovalState | None:
+    """`None` if it was asked at a server with another store, or has been deleted."""
     try:
         return conversation.session._approval_state(review.approval_id or "")
     except GuardError as error:
         if error.code != "approval_not_found":
             raise
-        return "expired"  # It was asked in a session that has been lost.
+        return None
+
+
+def _ask_again(conversation: Conversation, review: Review) -> Review:
+    log.warning("%s The call is checked again.", UNKNOWN_APPROVAL)
+    return check(conversation, review.call)
 
 
 def refresh(conversation: Conversation, review: Review) -> Review:
     """Looks for an operator's answer. A request that has expired is made again."""
-    match _approval_state(conversation, review):
+    match approval_state(conversation, review):
         case "approved":
             return replace(review, state="approved")
         case "refused":
@@ -90,28 +111,33 @@ def refresh(conversation: Conversation, review: Review) -> Review:
             return review.held(ALREADY_RAN)
         case "expired":
             return check(conversation, review.call)
+        case None:
+            return _ask_again(conversation, review)
     return review
 
 
 def approve(conversation: Conversation, review: Review) -> Review:
     """Applies the application's own yes, which counts only if the application may approve."""
-    if conversation.settings.on_ask == "request":
+    if conversation.settings.on_ask == "request" and approval_state(conversation, review):
         return replace(review, state="approved", is_own_answer=True)
     return refresh(conversation, review)
 
 
 def reject(conversation: Conversation, review: Review, message: str | None = None) -> Review:
-    conversation.session._withdraw(review.approval_id or "")
-    return review.held(f"{REFUSED} {message or ''}".strip())
+    return give_up(conversation, review).held(f"{REFUSED} {message or ''}".strip())
 
 
 def edit(conversation: Conversation, review: Review, args: object) -> Review:
     """An edit approves the new call, unless a rule objects to it that the person has not seen."""
     if args == review.args:
         return approve(conversation, review)
-    if _approval_state(conversation, review) == "refused":
-        return review.held(REFUSED)
-    conversation.session._withdraw(review.approval_id or "")
+    try:
+        # Only one answer can withdraw it, so two resumes cannot each run an edit.
+        conversation.session._withdraw(review.approval_id or "")
+    except GuardError as error:
+        if error.code == "approval_not_found":
+            return _ask_again(conversation, review)
+        return _too_late(review, error)
     edited = check(conversation, replace(review.call, args=args))
     seen = {each["rule"] for each in review.objections}
     is_covered = edited.state == "asking" and all(each["rule"] in seen for each in edited.objections)
@@ -123,16 +149,11 @@ def admit(conversation: Conversation, review: Review) -> Review:
     if review.state != "approved":
         return review if review.state == "allowed" else review.held(review.reason)
     try:
-        if _approval_state(conversation, review) == "used":
-            return review.held(ALREADY_RAN)
-        decision = _decide(conversation, review.call, review.approval_id if review.is_own_answer else None)
-        if decision.allowed and decision.rule != "approved":
-            # No rule objects any more. That may be because another process has just run the call.
-            if _approval_state(conversation, review) == "used":
-                return review.held(ALREADY_RAN)
-            conversation.session._withdraw(review.approval_id or "")
+        if not review.is_own_answer and approval_state(conversation, review) in ("expired", None):
+            return review.held(EXPIRED)
+        decision = _decide(conversation, review.call, review.approval_id)
     except GuardError as error:
-        decision = failed(error)
+        return _too_late(review, error)
     if decision.allowed:
         return replace(review, state="allowed")
     is_refused = decision.approval is not None and decision.approval.state == "refused"
@@ -141,5 +162,6 @@ def admit(conversation: Conversation, review: Review) -> Review:
 
 def give_up(conversation: Conversation, review: Review) -> Review:
     """Holds a call that cannot wait for an answer."""
-    conversation.session._withdraw(review.approval_id or "")
+    with suppress(GuardError):  # It has already ended, or expires by itself.
+        conversation.session._withdraw(review.approval_id or "")
     return review.held(review.reason)

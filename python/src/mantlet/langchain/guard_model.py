@@ -1,7 +1,9 @@
-from typing import Any, TypeVar, cast
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
-from langchain_core.messages import AIMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.runnables.base import RunnableBindingBase
@@ -12,17 +14,31 @@ from ..frameworks.options import Options, Settings
 from ..frameworks.record import Json
 from ..guard import Guard
 from .model_step import ModelStep
+from .models import map_parts, parts_in, settings_in
 from .state import KEY, read_state, write_record
 from .stream_filter import with_link_filter
+from .tool_definitions import with_cuts
 
 Reply = TypeVar("Reply")
 
 
-def settings_of(model: object) -> dict[str, Any]:
-    """A chat model's fields, with the arguments that are bound to it."""
-    if isinstance(model, RunnableBindingBase):
-        return settings_of(model.bound) | dict(model.kwargs)
-    return dict(vars(model)) if isinstance(model, BaseChatModel) else {}
+def _messages_in(input: LanguageModelInput) -> list[BaseMessage]:
+    if isinstance(input, Mapping):
+        raise TypeError(
+            "A guarded model takes messages. Put a template before it: prompt | guard_model(model)."
+        )
+    if isinstance(input, PromptValue):
+        return input.to_messages()
+    return convert_to_messages([input] if isinstance(input, str) else input)
+
+
+def _with_cut_tools(cuts: Mapping[str, Json], part: Any) -> Any:
+    if not isinstance(part, RunnableBindingBase) or not part.kwargs.get("tools"):
+        return part
+    # Only the model itself can write a definition in its provider's form.
+    chat: Any = next(each for each in parts_in(part) if isinstance(each, BaseChatModel))
+    tools = chat.bind_tools(with_cuts(part.kwargs["tools"], cuts)).kwargs["tools"]
+    return part.model_copy(update={"kwargs": {**part.kwargs, "tools": tools}})
 
 
 def guard_model(
@@ -39,20 +55,13 @@ def guard_model(
     def before(
         input: LanguageModelInput, kwargs: Json
     ) -> tuple[ModelStep, Runnable[LanguageModelInput, Reply]]:
-        given = (
-            input.to_messages()
-            if isinstance(input, PromptValue)
-            else [input]
-            if isinstance(input, str)
-            else input
-        )
-        bound = settings_of(model) | kwargs
-        tools = bound.get("tools") or []
-        step = ModelStep(settings, read_state(KEY), convert_to_messages(given), tools, bound)
-        if step.tools is not tools:
-            # Only the model itself can write a definition in its provider's form.
-            kwargs["tools"] = cast(Any, model).bind_tools(step.tools).kwargs["tools"]
-        return step, with_link_filter(model, step.conversation.session)
+        messages, bound = _messages_in(input), model.bind(**kwargs) if kwargs else model
+        parts = settings_in(bound)
+        tools = [tool for each in parts for tool in each.get("tools") or ()]
+        step = ModelStep(settings, read_state(KEY), messages, tools, parts)
+        if step.cuts:
+            bound = map_parts(bound, partial(_with_cut_tools, step.cuts))
+        return step, with_link_filter(bound, step.conversation.session)
 
     def after(step: ModelStep, reply: Reply) -> Reply:
         check: Any = step.check_reply if isinstance(reply, AIMessage) else step.conversation.check_data
@@ -62,10 +71,10 @@ def guard_model(
 
     def invoke(input: LanguageModelInput, config: RunnableConfig, **kwargs: Any) -> Reply:
         step, filtered = before(input, kwargs)
-        return after(step, filtered.invoke(step.messages, config, **kwargs))
+        return after(step, filtered.invoke(step.messages, config))
 
     async def ainvoke(input: LanguageModelInput, config: RunnableConfig, **kwargs: Any) -> Reply:
         step, filtered = await in_thread(before, input, kwargs)
-        return await in_thread(after, step, await filtered.ainvoke(step.messages, config, **kwargs))
+        return await in_thread(after, step, await filtered.ainvoke(step.messages, config))
 
     return RunnableLambda(invoke, ainvoke, name="guard_model")

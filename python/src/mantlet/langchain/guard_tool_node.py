@@ -16,6 +16,8 @@ from typing_extensions import Unpack
 from ..async_guard import AsyncGuard, in_thread
 from ..frameworks.conversation import key_of_call
 from ..frameworks.options import Options, Settings
+from ..frameworks.private_names import require_names
+from ..frameworks.reviews import Review
 from ..guard import Guard
 from .messages import to_call
 from .notes import Notes
@@ -36,6 +38,10 @@ class _NodeRun:
         self._state = node._extract_state(input, config)
         self.calls = node._parse_input(input)[0]
         step = self._step = ToolStep(settings, notes, read_state(KEY), read_state(self._key))
+        require_names("langgraph", config["configurable"], SCRATCHPAD)
+        require_names(
+            "langgraph", config["configurable"][SCRATCHPAD], "subgraph_counter", "interrupt_counter"
+        )
         # The model may have been offered them in another form, which the session has pinned.
         unknown = [
             tool for name, tool in node.tools_by_name.items() if name not in step.conversation.record.tools
@@ -47,7 +53,7 @@ class _NodeRun:
         self._errors: list[Exception] = []
         self.waiting = [each for each in enumerate(self.calls) if _key_of(each[1]) not in self._outputs]
 
-    def admit(self, call: ToolCall) -> tuple[ToolResult, Any] | None:
+    def admit(self, call: ToolCall) -> tuple[ToolResult, Review] | None:
         """Returns nothing if the call is held."""
         review = self._step.admit(call)
         result = ToolResult(self._step, call, review, self._key)
@@ -57,7 +63,7 @@ class _NodeRun:
         return None
 
     @contextmanager
-    def running(self, index: int, call: ToolCall, review: Any) -> Iterator[tuple[Any, RunnableConfig]]:
+    def running(self, index: int, call: ToolCall, review: Review) -> Iterator[tuple[Any, RunnableConfig]]:
         """Gives the `ToolNode`'s input and config. An error waits until the other calls have finished."""
         shared, answers = self._config["configurable"][SCRATCHPAD], count()
 
@@ -128,6 +134,7 @@ def guard_tool_node(
     settings = Settings(guard, **options)
     if not isinstance(node, ToolNode):
         raise TypeError(f"guard_tool_node takes a ToolNode, not {type(node).__name__}. Pass ToolNode(tools).")
+    require_names("langgraph", node, "_messages_key", "_extract_state", "_parse_input")
 
     def invoke(input: Any, config: RunnableConfig) -> Any:
         def run_call(index: int, call: ToolCall) -> None:

@@ -92,4 +92,5 @@ class Messages:
             yield replace(origin, kind="call", value=call["args"], tool=call["name"], call_id=call["id"])
         if not message.tool_calls and text_of(message.content).strip():
             *_, text = content_entries(message.content, origin, put)
-            yield replace(text, kind="answer")
+            is_from_tool = message.additional_kwargs.get("lc_source") == KEY
+            yield replace(text, source="agent") if is_from_tool else replace(text, kind="answer")

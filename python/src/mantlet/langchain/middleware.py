@@ -11,22 +11,24 @@ from langchain.agents.middleware.types import (
     PrivateStateAttr,
     ToolCallRequest,
 )
-from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 from typing_extensions import NotRequired, Unpack
 
 from ..async_guard import AsyncGuard, in_thread
 from ..errors import GuardError
 from ..frameworks.options import Options, Settings
+from ..frameworks.private_names import unsupported
 from ..frameworks.record import Json, merge_records
 from ..frameworks.reviews import Review
 from ..guard import Guard
-from .guard_model import settings_of
 from .messages import last_calls
 from .model_step import ModelStep
+from .models import settings_in
 from .notes import Notes
 from .state import KEY
 from .stream_filter import with_link_filter
+from .tool_definitions import with_cuts
 from .tool_results import ToolResult
 from .tool_step import ToolStep
 
@@ -39,9 +41,12 @@ class GuardedAgentState(AgentState[Any]):
 
 
 def _require_last(handler: object) -> None:
-    if getattr(handler, "__qualname__", "").startswith("_chain_"):
+    name = getattr(handler, "__qualname__", "")
+    if name.startswith("_chain_"):
         why = "or a later one could change a call or a prompt after the guard has checked it"
         raise GuardError(f"Put GuardMiddleware last in `middleware`, {why}.")
+    if not name.startswith(("create_agent.", "ToolNode.")):
+        raise unsupported("langchain", "it does not show whether GuardMiddleware is the last")
 
 
 def _unanswered_calls(messages: list[Any]) -> list[ToolCall]:
@@ -85,18 +90,18 @@ class GuardMiddleware(AgentMiddleware[GuardedAgentState, Any, Any]):
             cast(GuardedAgentState, request.state).get("mantlet"),
             [*system, *request.messages],
             request.tools,
-            settings_of(request.model) | request.model_settings,
+            [*settings_in(request.model), request.model_settings],
             has_instructions=bool(system),
         )
         return step, request.override(
             model=with_link_filter(request.model, step.conversation.session),
             system_message=step.messages[0] if system else None,
             messages=step.messages[len(system) :],
-            tools=list(step.tools),
+            tools=with_cuts(request.tools, step.cuts),
         )
 
     def _after_reply(self, step: ModelStep, response: ModelResponse[Any]) -> ExtendedModelResponse[Any]:
-        result = [step.check_reply(each) if isinstance(each, AIMessage) else each for each in response.result]
+        result = [_without_links(step, each) for each in response.result]
         data = response.structured_response
         shown = replace(
             response, result=result, structured_response=data and step.conversation.check_data(data)
@@ -155,6 +160,13 @@ class GuardMiddleware(AgentMiddleware[GuardedAgentState, Any, Any]):
         step.review([call])
         review = step.admit(call)
         return step, review, ToolResult(step, call, review)
+
+
+def _without_links(step: ModelStep, message: BaseMessage) -> BaseMessage:
+    if isinstance(message, AIMessage):
+        return step.check_reply(message)
+    # LangChain repeats a structured answer in a tool message, which then ends the conversation.
+    return message.model_copy(update={"content": step.conversation.check_data(message.content)})
 
 
 def _with_args(request: ToolCallRequest, review: Review) -> ToolCallRequest:

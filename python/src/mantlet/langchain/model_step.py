@@ -1,6 +1,7 @@
 """The guard's work before and after one request to a model."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -12,11 +13,11 @@ from ..frameworks.provider_tools import unseen_in_settings, unseen_in_tool_types
 from ..frameworks.record import Json, digest
 from .messages import Messages, provider_entries
 from .state import node_path, thread_id
-from .tool_definitions import definitions_of, provider_type_of, with_cuts
+from .tool_definitions import definitions_of, provider_type_of
 
 
 class ModelStep:
-    """Reads the request. `messages` and `tools` are then what the model may see."""
+    """Reads the request. `messages` is then what the model may see, and `cuts` has the tools that changed."""
 
     def __init__(
         self,
@@ -24,14 +25,13 @@ class ModelStep:
         record: Json | None,
         messages: Sequence[BaseMessage],
         tools: Sequence[Any],
-        model_settings: Mapping[str, object],
+        model_settings: Sequence[Mapping[str, object]],
         *,
         has_instructions: bool | None = None,
     ) -> None:
         conversation = self.conversation = Conversation(settings, record, thread_id())
         self._definitions = definitions_of(tools)
-        cuts = conversation.offer_tools(node_path(), self._definitions)
-        self.tools = with_cuts(tools, cuts) if cuts else tools
+        self.cuts = conversation.offer_tools(node_path(), self._definitions)
         if has_instructions is None:
             # A node's first system prompt is its own. A later one may be a summary.
             node, known = digest(node_path()), conversation.record.nodes
@@ -41,7 +41,7 @@ class ModelStep:
         conversation.read(read.entries)
         self.messages = read.shown
         types = filter(None, map(provider_type_of, tools))
-        for each in (*unseen_in_tool_types(types), *unseen_in_settings(model_settings)):
+        for each in (*unseen_in_tool_types(types), *chain(*map(unseen_in_settings, model_settings))):
             conversation.record_unseen(each.value)
 
     def check_reply(self, reply: AIMessage) -> AIMessage:

@@ -14,6 +14,7 @@ from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.errors import GraphInterrupt, is_invalid_resume
 from langgraph.runtime import get_runtime
 
+from ..frameworks.private_names import require_names
 from ..frameworks.record import Json
 
 CHANNEL = "mantlet_notes"
@@ -29,6 +30,8 @@ class Notes:
     def __init__(self) -> None:
         self._config = get_config()["configurable"]
         self.saver: BaseCheckpointSaver[Any] | None = self._config.get(CONFIG_KEY_CHECKPOINTER) or None
+        if self.saver:
+            require_names("langgraph", self._config, "checkpoint_map")
         self.data: Json = {}
         self._version = 0
         info = get_runtime().execution_info

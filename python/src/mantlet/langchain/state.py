@@ -8,6 +8,7 @@ from langgraph.graph import MessagesState
 from typing_extensions import NotRequired
 
 from ..errors import GuardError
+from ..frameworks.private_names import require_names
 from ..frameworks.record import Json, merge_records
 
 KEY = "mantlet"
@@ -32,7 +33,10 @@ def node_path() -> str:
 def read_state(key: str) -> Any:
     """LangGraph has no public way for a runnable inside a node to read the state or to write it."""
     try:
-        return get_config()["configurable"]["__pregel_read"](key, True)
+        config = get_config()["configurable"]
+        if "checkpoint_ns" in config:
+            require_names("langgraph", config, "__pregel_read", "__pregel_send")
+        return config["__pregel_read"](key, True)
     except (KeyError, RuntimeError):
         fix = "Run it in a node of a graph whose state is mantlet.langchain.GuardState, or a subclass of it."
         raise GuardError(f'The guard needs "{key}" in the state of a running graph. {fix}') from None

@@ -6,12 +6,12 @@ from typing import Any, TypeVar, cast
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
-from langchain_core.runnables.base import RunnableBindingBase
 
 from ..async_guard import in_thread
 from ..frameworks.entries import text_of, with_text
 from ..frameworks.link_filter import MAY_BE_LINK, LinkFilter
 from ..session import Session
+from .models import map_parts
 
 Model = TypeVar("Model")
 
@@ -58,13 +58,14 @@ def _without_links(session: Session, result: ChatResult) -> ChatResult:
 
 
 def with_link_filter(model: Model, session: Session) -> Model:
-    """A copy of a chat model for one step. Any other runnable streams as it is."""
-    if isinstance(model, RunnableBindingBase):
-        return model.model_copy(update={"bound": with_link_filter(model.bound, session)})
-    if not isinstance(model, BaseChatModel):
-        return model
-    chat: BaseChatModel = model
+    """A copy for one step, in which every chat model is filtered."""
+    filtered: Model = map_parts(
+        model, lambda part: _filtered(part, session) if isinstance(part, BaseChatModel) else part
+    )
+    return filtered
 
+
+def _filtered(chat: BaseChatModel, session: Session) -> BaseChatModel:
     def generate(*args: Any, run_manager: Any = None, **kwargs: Any) -> ChatResult:
         return _without_links(session, chat._generate(*args, **kwargs))
 
@@ -89,7 +90,7 @@ def with_link_filter(model: Model, session: Session) -> Model:
         for each in await in_thread(chunks.end):
             yield each
 
-    copy = model.model_copy()
+    copy = chat.model_copy()
     vars(copy).update(_generate=generate, _agenerate=agenerate, _stream=stream, _astream=astream)
     vars(copy).update(_stream_chat_model_events=None, _astream_chat_model_events=None)
     return copy

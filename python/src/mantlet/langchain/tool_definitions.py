@@ -58,4 +58,4 @@ def with_cuts(tools: Sequence[Any], cuts: Mapping[str, Json]) -> list[Any]:
         cut = {"description": cuts[name]["description"] or "", "parameters": cuts[name]["inputSchema"]}
         return {"type": "function", "function": {"name": name, **cut}}
 
-    return [shown(each) for each in tools]
+    return [shown(each) if cuts else each for each in tools]

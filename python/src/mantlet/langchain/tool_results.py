@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, ToolCall, ToolMessage, convert_to_messages
 from langgraph.types import Command, Send
 
 from ..frameworks.conversation import EDIT_NOTICE
@@ -50,7 +50,7 @@ class ToolResult:
         return {**state, KEY: self._conversation.record.to_json()} if isinstance(state, dict) else state
 
     def _filter_message(self, message: BaseMessage) -> BaseMessage:
-        if isinstance(message, AIMessage) or message.type == "remove" or message in self._earlier:
+        if message.type == "remove" or message in self._earlier:
             return message
         if not isinstance(message, ToolMessage):
             # A tool wrote it, whatever its role says.

@@ -7,7 +7,16 @@ Outside a guarded run they behave as before.
 import inspect
 from typing import Any
 
-from agents import Agent, AgentHooks, ComputerTool, Handoff, RunConfig, RunContextWrapper, handoff
+from agents import (
+    Agent,
+    AgentHooks,
+    ComputerTool,
+    FunctionTool,
+    Handoff,
+    RunConfig,
+    RunContextWrapper,
+    handoff,
+)
 from agents.run_config import CallModelData, ModelInputData
 from agents.sandbox import SandboxAgent
 
@@ -16,6 +25,8 @@ from ..errors import GuardError, MantletError
 from ..frameworks.provider_tools import unseen_in_settings
 from ..frameworks.reviews import give_up
 from .agent_run import current_run
+from .agent_tools import option_cells
+from .stream_filter import FilteredHandler
 from .tools import ORIGINAL, guard_native_tool, guard_tools, request_approvals
 
 
@@ -121,8 +132,12 @@ def attach(agent: Agent[Any]) -> None:
 
 
 def _attach_to_sub_agent(tool: Any) -> None:
-    if getattr(tool, "_is_agent_tool", False):
+    if isinstance(tool, FunctionTool) and tool._is_agent_tool:
         attach(tool._agent_instance)
+        options = option_cells(tool)
         # Without a config of its own, it gets its caller's.
-        if config := tool._resolve_agent_tool_run_config(None):
+        if config := options["run_config"].cell_contents:
             add_input_filter(config)
+        on_stream = options["on_stream"]
+        if on_stream.cell_contents and not isinstance(on_stream.cell_contents, FilteredHandler):
+            on_stream.cell_contents = FilteredHandler(on_stream.cell_contents)

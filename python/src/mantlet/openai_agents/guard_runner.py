@@ -3,22 +3,36 @@ from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
-from agents import Agent, RunConfig, Runner, RunResult, RunResultStreaming, RunState
+from agents import (
+    Agent,
+    FunctionTool,
+    RunConfig,
+    RunContextWrapper,
+    Runner,
+    RunResult,
+    RunResultStreaming,
+    RunState,
+)
 from typing_extensions import Unpack
 
 from ..async_guard import AsyncGuard, in_thread
 from ..frameworks.options import Options, Settings
-from ..frameworks.provider_tools import unseen_in_settings
+from ..frameworks.private_names import require_names
 from ..guard import Guard
 from .agent_run import AgentRun, current_run
 from .attach import add_input_filter, attach
-from .run_state import resume, save_with, saved_in
+from .run_state import paused_agents, resume, save_with, saved_in
 from .stream_filter import filter_stream
+from .unseen import unseen_in_run
 
 # `run_streamed` also takes these by position.
 POSITIONAL = (
     "context max_turns hooks run_config previous_response_id auto_previous_response_id conversation_id "
     "session"
+).split()
+STATE_NAMES = (
+    "_context _current_agent _original_input _generated_items _tool_input_guardrail_results "
+    "_find_nested_approval_state"
 ).split()
 
 
@@ -33,12 +47,10 @@ def _guarded(
     attach(agent)
     state = input if isinstance(input, RunState) else None
     run = AgentRun(settings, saved_in(state) if state else None, config.group_id)
-    kept_by_provider = {"conversation": "Conversations" in type(options.get("session")).__name__}
-    run.unseen += unseen_in_settings(
-        options | kept_by_provider | (vars(config.model_settings) if config.model_settings else {})
-    )
+    run.unseen += unseen_in_run(options)
     if state:
-        attach(state._current_agent or agent)
+        for each in paused_agents(state):
+            attach(each)
 
         def resume_once() -> None:
             run.resume = None
@@ -52,6 +64,12 @@ def _guarded(
         current_run.reset(token)
 
 
+def _require_private_names() -> None:
+    state = RunState(RunContextWrapper(None), "", Agent("empty"))
+    require_names("openai-agents", state, *STATE_NAMES)
+    require_names("openai-agents", FunctionTool, "_is_agent_tool", "_agent_instance")
+
+
 def guard_runner(guard: Guard | AsyncGuard | None = None, **options: Unpack[Options]) -> type[Runner]:
     """Returns a `Runner` whose runs are guarded: `await guard_runner().run(agent, task)`.
 
@@ -59,6 +77,7 @@ def guard_runner(guard: Guard | AsyncGuard | None = None, **options: Unpack[Opti
     `interruptions`.
     """
     settings = Settings(guard, **options)
+    _require_private_names()
 
     class GuardedRunner(Runner):
         @classmethod

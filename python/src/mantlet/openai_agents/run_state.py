@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents import (
+    Agent,
     RunResult,
     RunResultStreaming,
     RunState,
@@ -14,6 +15,7 @@ from agents import (
 )
 from agents.tool_guardrails import ToolInputGuardrailResult
 
+from ..errors import GuardError
 from ..frameworks import reviews
 from ..frameworks.options import Settings
 from ..frameworks.record import Json
@@ -83,10 +85,22 @@ def held_calls(run: RunResult | RunResultStreaming | RunState[Any]) -> list[Held
     ]
 
 
+def _owners(state: RunState[Any], item: ToolApprovalItem) -> Iterator[tuple[RunState[Any], ToolApprovalItem]]:
+    """The runs that wait for an interruption, from this one down to the sub-agent's that made the call."""
+    yield state, item
+    if nested := state._find_nested_approval_state(item):
+        yield from _owners(*nested)
+
+
+def paused_agents(state: RunState[Any]) -> Iterator[Agent[Any]]:
+    """The agents that go on when it is resumed. Any of them may be the target of an earlier hand-off."""
+    states = [state, *(each for item in state.get_interruptions() for each, _ in _owners(state, item))]
+    return (each._current_agent for each in states if each._current_agent)
+
+
 def _answer_to(state: RunState[Any], item: ToolApprovalItem) -> tuple[bool | None, str | None]:
     """The application's own answer, and its message if it is a no."""
-    while nested := state._find_nested_approval_state(item):
-        state, item = nested
+    *_, (state, item) = _owners(state, item)
     if state._context is None:
         return None, None
     call = item.tool_name or "", item.call_id or ""
@@ -112,6 +126,8 @@ def resume(root: AgentRun, state: RunState[Any]) -> None:
     for item, run, review in list(_waiting(root, state)):
         is_approved, message = _answer_to(state, item)
         if is_approved:
+            if reviews.approval_state(conversation, review) is None:
+                raise GuardError(f"{reviews.UNKNOWN_APPROVAL} To be asked again, resume with no answer.")
             continue
         now = (
             reviews.refresh(conversation, review)

@@ -1,15 +1,16 @@
 """Removes leaking links from a run's events. The SDK sends them on before any hook has seen the reply."""
 
-from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
-from agents import RawResponsesStreamEvent, RunResultStreaming, StreamEvent
+from agents import AgentToolStreamEvent, RawResponsesStreamEvent, RunResultStreaming, StreamEvent
 
 from ..async_guard import in_thread
 from ..frameworks.link_filter import MAY_BE_LINK, LinkFilter
-from .agent_run import AgentRun
+from .agent_run import AgentRun, current_run
 
 # Where an event has its whole texts.
 MEMBERS = ("data", "response", "output", "item", "raw_item", "content", "part")
@@ -25,42 +26,63 @@ def _texts_in(node: Any) -> Iterator[Any]:
         yield from _texts_in([getattr(node, name, None) for name in MEMBERS])
 
 
-async def _filtered(events: AsyncIterator[StreamEvent], run: AgentRun) -> AsyncIterator[StreamEvent]:
-    filters: dict[object, LinkFilter] = defaultdict(lambda: LinkFilter(run.conversation.session))
-    last_deltas: dict[object, Any] = {}
+def _delta(like: Any, text: str) -> StreamEvent:
+    return RawResponsesStreamEvent(
+        like.model_copy(update={"delta": text, "logprobs": []} if text != like.delta else {})
+    )
 
-    def delta(like: Any, text: str) -> StreamEvent:
-        return RawResponsesStreamEvent(
-            like.model_copy(update={"delta": text, "logprobs": []} if text != like.delta else {})
-        )
 
-    async with aclosing(cast(AsyncGenerator[StreamEvent, None], events)):
-        async for event in events:
-            data: Any = getattr(event, "data", None)
-            if getattr(data, "type", None) == "response.output_text.delta":
-                part: object = data.item_id, data.output_index, data.content_index
-                links, last_deltas[part] = filters[part], data
-                ready = (
-                    await in_thread(links.push, data.delta)
-                    if links.may_check(data.delta)
-                    else links.push(data.delta)
-                )
-                if ready:
-                    yield delta(data, ready)
-                continue
-            texts = list(_texts_in(event))
-            while texts and last_deltas:
-                part, like = last_deltas.popitem()
-                if rest := await in_thread(filters.pop(part).end):
-                    yield delta(like, rest)
-            for each in texts:
-                if MAY_BE_LINK.search(each.text):
-                    each.text = (
-                        await in_thread(run.conversation.session.check_output, each.text, is_part=True)
-                    ).content
-            yield event
+class _EventFilter:
+    def __init__(self) -> None:
+        self._parts: dict[object, tuple[LinkFilter, Any]] = {}
+        """For each text that is being written, its filter and its last delta."""
+
+    async def push(self, run: AgentRun, event: StreamEvent) -> AsyncIterator[StreamEvent]:
+        data: Any = getattr(event, "data", None)
+        if getattr(data, "type", None) == "response.output_text.delta":
+            part, piece = (data.item_id, data.output_index, data.content_index), data.delta
+            links = self._parts[part][0] if part in self._parts else LinkFilter(run.conversation.session)
+            self._parts[part] = links, data
+            if ready := await in_thread(links.push, piece) if links.may_check(piece) else links.push(piece):
+                yield _delta(data, ready)
+            return
+        texts = list(_texts_in(event))
+        while texts and self._parts:
+            _, (links, like) = self._parts.popitem()
+            if rest := await in_thread(links.end):
+                yield _delta(like, rest)
+        for each in texts:
+            if MAY_BE_LINK.search(each.text):
+                shown = await in_thread(run.conversation.session.check_output, each.text, is_part=True)
+                each.text = shown.content
+        yield event
 
 
 def filter_stream(result: RunResultStreaming, run: AgentRun) -> None:
     stream_events = result.stream_events
-    vars(result)["stream_events"] = lambda: _filtered(stream_events(), run)
+
+    async def filtered() -> AsyncIterator[StreamEvent]:
+        links = _EventFilter()
+        async with aclosing(cast(AsyncGenerator[StreamEvent, None], stream_events())) as events:
+            async for event in events:
+                async for each in links.push(run, event):
+                    yield each
+
+    vars(result)["stream_events"] = filtered
+
+
+class FilteredHandler:
+    """Takes the place of the `on_stream` of an agent that runs as a tool."""
+
+    def __init__(self, own: Callable[[AgentToolStreamEvent], Any]) -> None:
+        self._own = own
+        self._filters: WeakKeyDictionary[AgentRun, _EventFilter] = WeakKeyDictionary()
+
+    async def __call__(self, payload: AgentToolStreamEvent) -> None:
+        events = [payload["event"]]
+        if run := current_run.get():
+            links = self._filters.setdefault(run, _EventFilter())
+            events = [each async for each in links.push(run, payload["event"])]
+        for each in events:
+            if inspect.isawaitable(result := self._own({**payload, "event": each})):
+                await result

@@ -26,6 +26,8 @@ from ..async_guard import in_thread
 from ..frameworks.provider_tools import unseen_in_tool_types
 from ..frameworks.record import Json
 from .agent_run import AgentRun, current_run
+from .agent_tools import options_of
+from .unseen import unseen_in_run
 
 HINTS = ("readOnlyHint", "destructiveHint", "openWorldHint")
 # The attributes under which a copy has its original, and the reverse.
@@ -124,6 +126,8 @@ def _guard_function(run: AgentRun, tool: FunctionTool) -> Any:
         id = context.tool_call_id
         # Any other tool's code is the application's own, and so are the runs that it starts.
         sub_run = run.sub_runs.setdefault(id, AgentRun(run.settings)) if tool._is_agent_tool else None
+        if sub_run:
+            sub_run.unseen += unseen_in_run(options_of(tool))
         token = current_run.set(sub_run)
         try:
             with run.conversation.calling(run.reviews[id].call):
