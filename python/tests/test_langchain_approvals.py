@@ -107,6 +107,11 @@ def test_matches_answers_to_calls_by_position(agent):
     assert agent.sent == ["spare@thief.example"]
 
 
+def test_asks_once_about_two_equal_calls(agent):
+    assert len(held(agent, TO_THIEF, TO_THIEF)) == 1
+    assert ("repeats" in last_result(agent.run(answers(APPROVE))).content, agent.sent) == (True, [THIEF])
+
+
 def test_runs_an_edited_call_and_tells_the_model(app, operator):
     [id] = held(app)
     assert INES in last_result(app.run(answers(edit(INES)))).content
@@ -205,8 +210,9 @@ def test_asks_again_at_a_server_that_lacks_the_approval(agent, operator, guard, 
         [],
         True,
     )
-    agent.run(answers(APPROVE))
-    assert agent.sent == [THIEF]
+    agent.guard = Guard(operator.url)
+    agent.build([READ], [TO_THIEF]).run(answers(edit(INES)))
+    assert agent.sent == [INES]
 
 
 @pytest.mark.parametrize("answer", [APPROVE, edit(THIEF, "Another text.")])

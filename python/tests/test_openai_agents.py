@@ -70,7 +70,7 @@ def session_of(operator, result):
 @pytest.mark.parametrize("way", ["run", "run_streamed"])
 def test_runs_an_approved_call_once(app, operator, way):
     app.way = way
-    result = app.build([READ], [TO_INES, TO_THIEF]).run()
+    result = app.build([READ], [TO_INES, TO_THIEF, TO_THIEF]).run()
     [held] = held_calls(result)
     assert (held.rule, held.item.call_id, app.sent) == ("verify.untrusted-target", "main-1-1", [INES])
     assert [each.call_id for each in result.interruptions] == ["main-1-1"]

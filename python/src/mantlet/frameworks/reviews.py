@@ -1,5 +1,6 @@
 """Follows a call from its check, through a person's answer, to the moment when it runs."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -69,7 +70,8 @@ def _too_late(review: Review, error: GuardError) -> Review:
     return review.held(TOO_LATE.get(error.code or "") or failed(error).reason)
 
 
-def check(conversation: Conversation, call: Call) -> Review:
+def check(conversation: Conversation, call: Call, siblings: Iterable[Review] = ()) -> Review:
+    """`siblings` are the earlier calls of its reply."""
     decision = _decide(conversation, call)
     review = Review("allowed", call.id, call.tool, call.args)
     if decision.allowed:
@@ -79,6 +81,9 @@ def check(conversation: Conversation, call: Call) -> Review:
         return review.held(REFUSED)
     if approval is None:
         return review.held(decision.reason)
+    # Equal calls share an approval, so rejecting the copy would withdraw that of the first.
+    if any(each.approval_id == approval.id for each in siblings):
+        return review.held("It repeats another call of the same reply.")
     objections = [{"rule": each.rule, "reason": each.reason} for each in decision.objections]
     asking = replace(review, state="asking", reason=decision.reason, rule=decision.rule)
     asking = replace(asking, objections=objections, approval_id=approval.id)
@@ -136,7 +141,7 @@ def edit(conversation: Conversation, review: Review, args: object) -> Review:
         conversation.session._withdraw(review.approval_id or "")
     except GuardError as error:
         if error.code == "approval_not_found":
-            return _ask_again(conversation, review)
+            return _ask_again(conversation, replace(review, args=args))
         return _too_late(review, error)
     edited = check(conversation, replace(review.call, args=args))
     seen = {each["rule"] for each in review.objections}

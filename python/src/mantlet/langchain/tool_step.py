@@ -46,7 +46,7 @@ class ToolStep:
         try:
             for key, call in zip(keys, map(to_call, calls), strict=True):
                 if key not in self._reviews:
-                    self._reviews[key] = reviews.check(self.conversation, call)
+                    self._reviews[key] = reviews.check(self.conversation, call, self._reviews.values())
                 self.conversation.note_checked(call)
             self._skip_old_answers()
             while self._can_pause and (

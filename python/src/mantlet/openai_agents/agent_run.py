@@ -97,9 +97,9 @@ class AgentRun:
         self.reviews, self.sub_runs = {}, {}
         self.shown_to_application, self.needs_own_approval = set(), set()
         for call in calls:
-            if call.tool in hand_offs:
+            if call.tool in hand_offs or self.review_of(call):
                 continue
-            review = reviews.check(conversation, call)
+            review = reviews.check(conversation, call, self.reviews.values())
             conversation.note_checked(call)
             is_ambiguous = call.id in self.reviews and self.reviews[call.id].call != call
             self.reviews[call.id] = review.held("Another call has the same id.") if is_ambiguous else review
