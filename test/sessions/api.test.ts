@@ -60,6 +60,36 @@ describe('approvals', () => {
     expect((await asApprover('POST', `/approvals/${approval.id}/approve`)).status).toBe(409);
   });
 
+  it("take the application's word once, for a request that it may answer", async () => {
+    const [first, later] = [await open(shared), await open(shared)];
+    const ask = async (body) =>
+      (await first.post('actions', { ...PLANTED, args: { ...PLANTED.args, body } })).approval.id;
+    const report = async ({ post }, approved, body) => {
+      const reply = await post('actions', { ...PLANTED, args: { ...PLANTED.args, body }, approved });
+      return reply.error?.code ?? reply.reason;
+    };
+    const ids = { used: await ask('used'), refused: await ask('refused'), withdrawn: await ask('withdrawn') };
+    const [late, operators] = [await ask('late'), await ask('operators')];
+    await shared.asApprover('POST', `/approvals/${ids.refused}/refuse`);
+    await shared.asApprover('POST', `/approvals/${operators}/approve`);
+    const withdraw = () => shared.api('DELETE', `/sessions/${first.id}/approvals/${ids.withdrawn}`);
+    expect([(await withdraw()).status, (await withdraw()).status]).toEqual([204, 409]);
+
+    expect(await report(first, 'made-up', 'used')).toBe('approval_not_found');
+    expect(await report(first, ids.used, 'another text')).toBe('approval_not_found');
+    expect(await report(later, ids.used, 'used')).toBe('approval_not_found');
+    expect(await report(first, operators, 'operators')).toBe('A person approved this call.');
+    const onItsWord = 'The application reported that a person approved this call.';
+    const rush = await Promise.all([1, 2].map(() => report(first, ids.used, 'used')));
+    expect(rush.sort()).toEqual([onItsWord, 'approval_used']);
+
+    await shared.api('DELETE', `/sessions/${first.id}`);
+    for (const [ending, id] of Object.entries(ids))
+      expect(await report(later, id, ending)).toBe(`approval_${ending}`);
+    expect(await report(later, late, 'late')).toBe(onItsWord);
+    expect(await pendingOf(first, later)).toEqual([]);
+  });
+
   it('are withdrawn when their session ends', async () => {
     const server = shared;
     const [ended, other] = [await open(server), await open(server)];
