@@ -56,7 +56,18 @@ export function createOnce(file: string, content: string | ((draft: string) => v
   }
 }
 
-async function writeThenRename(file: string, chunks: Chunks, mode?: number, owner?: Owner): Promise<void> {
+interface ReplaceOptions {
+  mode?: number;
+  owner?: Owner;
+  /** Runs at the last moment before the file is replaced. If it throws, the file stays. */
+  check?(): void;
+}
+
+async function writeThenRename(
+  file: string,
+  chunks: Chunks,
+  { mode, owner, check }: ReplaceOptions,
+): Promise<void> {
   const draft = `${file}.${randomBytes(4).toString('hex')}.draft`;
   const handle = await open(draft, 'wx', mode);
   try {
@@ -66,6 +77,7 @@ async function writeThenRename(file: string, chunks: Chunks, mode?: number, owne
     if (mode !== undefined && ((await handle.stat()).mode & 0o777) !== mode) await handle.chmod(mode);
     await handle.sync();
     await handle.close();
+    check?.();
     fs.renameSync(draft, file);
   } finally {
     await handle.close();
@@ -77,16 +89,16 @@ async function writeThenRename(file: string, chunks: Chunks, mode?: number, owne
  * Writes a file atomically: the old content stays until the new content is complete. The mode stays too, unless another
  * is given. A symbolic link is followed, and a device or a pipe is written to directly.
  */
-export async function replaceFile(
-  file: string,
-  chunks: Chunks,
-  { mode, owner }: { mode?: number; owner?: Owner } = {},
-): Promise<void> {
+export async function replaceFile(file: string, chunks: Chunks, options: ReplaceOptions = {}): Promise<void> {
   try {
     const old = fs.statSync(file, { throwIfNoEntry: false });
-    if (!old) await writeThenRename(file, chunks, mode, owner);
+    if (!old) await writeThenRename(file, chunks, options);
     else if (!old.isFile()) await writeFile(file, chunks);
-    else await writeThenRename(fs.realpathSync(file), chunks, mode ?? old.mode & 0o777, owner);
+    else
+      await writeThenRename(fs.realpathSync(file), chunks, {
+        ...options,
+        mode: options.mode ?? old.mode & 0o777,
+      });
   } catch (cause) {
     throw toWriteError(file, cause);
   }

@@ -1,5 +1,6 @@
-import { accessSync, constants, readFileSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync, realpathSync, rmdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { loadPolicy } from '../../../config/index.ts';
 import { resolvePolicy } from '../../../guard/index.ts';
 import { readBytes, replaceFile, SIZE_LIMITS, tryDecodeText } from '../../../util/files/index.ts';
@@ -8,6 +9,7 @@ import { keyOfEntry, type LearnedEntry } from './choose-entries.ts';
 import { insertExceptions } from './insert-exceptions.ts';
 
 const BYTE_ORDER_MARK = '\ufeff';
+const LOCK_WAIT_MS = 10_000;
 
 /** Encodes a text as the file was encoded. */
 function encodeLike(bytes: Buffer, text: string): Buffer {
@@ -58,17 +60,43 @@ export async function policyWithExceptions(file: string, entries: LearnedEntry[]
   return { before, after, text, added };
 }
 
+/** Makes other processes wait, such as replicas that share the file. It is held only for the moment of a write. */
+async function withLock<Result>(file: string, work: () => Promise<Result>): Promise<Result> {
+  const lock = `${realpathSync(file)}.lock`;
+  for (const deadline = Date.now() + LOCK_WAIT_MS; !tryToLock(lock); await sleep(25))
+    if (Date.now() > deadline)
+      throw new MantletError(`${file} is being edited by another process.`, {
+        hint: `Try again. If none is running, remove ${lock}.`,
+      });
+  try {
+    return await work();
+  } finally {
+    rmdirSync(lock);
+  }
+}
+
+function tryToLock(lock: string): boolean {
+  try {
+    mkdirSync(lock);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    throw error;
+  }
+}
+
 /** Adds entries to a policy file, wholly or not at all. Returns those that it did not have yet. */
 export async function addExceptions(file: string, entries: LearnedEntry[]): Promise<LearnedEntry[]> {
-  const { before, after, added } = await policyWithExceptions(file, entries);
-  if (added.length === 0) return added;
+  if (entries.length === 0) return [];
   assertWritable(file);
-  // This looks for another edit as late as it can: once the new content is written, and before it replaces the file.
-  function* content(): Generator<Buffer> {
-    yield after;
-    if (!readFileSync(file).equals(before))
-      throw new MantletError(`${file} changed while it was being edited.`, { hint: 'Try again.' });
-  }
-  await replaceFile(file, content(), { owner: statSync(file) });
-  return added;
+  return withLock(file, async () => {
+    const { before, after, added } = await policyWithExceptions(file, entries);
+    // A person's editor does not take the lock.
+    function check(): void {
+      if (!readFileSync(file).equals(before))
+        throw new MantletError(`${file} changed while it was being edited.`, { hint: 'Try again.' });
+    }
+    if (added.length > 0) await replaceFile(file, [after], { owner: statSync(file), check });
+    return added;
+  });
 }
