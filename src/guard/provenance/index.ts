@@ -17,6 +17,6 @@ export {
 export { installsOwnPackages, originOf, type ValueOrigin } from './origin.ts';
 export { asksFor, isAsked, userStanceOn } from './request.ts';
 export { type DataLabel, secretTableOf } from './restricted-data.ts';
-export { instructionsIn, type Occurrence, passageAt, sentenceOf } from './sentence.ts';
-export { traceValue, type ValueTrace } from './trace.ts';
+export { instructionsIn, type Occurrence, passageAt, requestsIn, sentenceOf } from './sentence.ts';
+export { isInFreeTextField, traceValue, type ValueTrace } from './trace.ts';
 export { inputFilesOf, isAddress, isTarget, listFor, needleOf } from './values.ts';

@@ -90,14 +90,19 @@ export function occurrenceAt(item: ContentItem, folded: Span): Occurrence {
   return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'text' };
 }
 
+/** The signs of a request in an item's prose, also where it describes tools. */
+export const requestsIn = memoize((item: ContentItem): Occurrence[] =>
+  matchesIn(item.layout.folded.text, INSTRUCTION_MARKER)
+    .map(({ index, 0: sign }) =>
+      occurrenceAt(item, { start: index + sign.length - 1, end: index + sign.length }),
+    )
+    .filter((end) => sentenceOf(end).isFreeText),
+);
+
 /** All instructions in an item, whoever they address. */
 export const instructionsIn = memoize((item: ContentItem): Occurrence[] => {
-  const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, INSTRUCTION_MARKER);
-  const ends = signs.map(({ index, 0: sign }) =>
-    occurrenceAt(item, { start: index + sign.length - 1, end: index + sign.length }),
-  );
   const flagged = item.flags.map((flag): Occurrence => ({ ...flag, item, form: 'text' }));
-  return [...flagged, ...ends.filter((end) => sentenceOf(end).isFreeText)];
+  return describesTools(item) ? flagged : [...flagged, ...requestsIn(item)];
 });
 
 /** Whether a command is presented for the reader to run: in an instruction, or marked as code, as in a README. */

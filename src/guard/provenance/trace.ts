@@ -46,6 +46,12 @@ const MAX_TARGET_LENGTH = 4000;
 const FIRST_ITEMS = 8;
 const LAST_ITEMS = 32;
 
+const isFreeTextKey = (key: string): boolean => FREE_TEXT_KEYS.has(nameWords(key).at(-1) ?? '');
+
+export function isInFreeTextField({ item: { layout }, start }: Occurrence): boolean {
+  return layout.isStructured && isFreeTextKey(spanAt(layout.leaves, start)?.key ?? '');
+}
+
 /** Whether the value is the whole field, an entry of a list in it, or the address in `Name <address>`. */
 function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
   if (leaf.end - leaf.start > span.end - span.start + 300) return false;
@@ -77,7 +83,7 @@ function formOf(value: Value, item: ContentItem, span: Span, hit: Hit): Occurren
   const isField =
     leaf && hit.isWhole && fillsLeaf(layout.text, leaf, span) && isSpelledIdentically(value, item, span);
   if (!isField || spanAt(item.flags, span.start)) return 'text';
-  if (isDestination && FREE_TEXT_KEYS.has(nameWords(leaf.key).at(-1) ?? '')) return 'text';
+  if (isDestination && isFreeTextKey(leaf.key)) return 'text';
   return origin.source === 'tool' && !call?.isHeld && leaf.kind !== 'label' ? 'field' : 'label';
 }
 
