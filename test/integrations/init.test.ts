@@ -48,6 +48,7 @@ describe('init, with a policy', () => {
     const { status, stdout } = await init('--accept-all');
     expect([status, values()]).toEqual([0, ['ana@harbor.example', 'bo@pier.example']]);
     expect(stdout).toContain('2 holds in 2 transcripts');
+    expect(stdout).toContain('The rule will no longer hold such a call if an attack');
     expect(stdout).toContain('1 not lifted, because they carry out text that was flagged');
     expect(stdout).toContain('In a replay, that lifts 3 of 4 holds.');
     expect(text().replace(/ {4}exceptions:\n(?: {8}.*\n)+/, '')).toBe(POLICY);

@@ -11,7 +11,7 @@ import { argumentOf, draftExceptions, isFitForPolicy, lifts, objectedValue } fro
 export interface CandidateException {
   entry: PolicyException & { rule: RuleId; tool: string };
   /** What must have varied in the traffic before the entry is justified. Without it, one held call is enough. */
-  needs?: { sessions: number; values?: number; calls?: number };
+  needs?: { sessions: number; values: number };
 }
 
 /** These object to a kind of call, so an entry need not name a value. */
@@ -64,6 +64,7 @@ function rangeOf({ kind, text }: Value): { destination: string; values: number }
   return link && path ? { destination: link.host + path, values: 2 } : undefined;
 }
 
+/** Each has the condition, since an entry without it would also serve the next attack that asks for such a call. */
 function widerCandidates(objection: Objection, facts: CallFacts, tool: string): CandidateException[] {
   const { rule, command } = objection;
   const operations = facts.operations.filter((other) => !command || other.command?.text === command.text);
@@ -83,16 +84,11 @@ function widerCandidates(objection: Objection, facts: CallFacts, tool: string): 
   const value = objectedValue(objection, facts);
   const range = value && rangeOf(value);
   if (range) {
-    const entry = { rule, tool, argument, destination: range.destination };
-    const needs = { sessions: 2, values: range.values };
-    candidates.push({ entry: { ...entry, when }, needs });
-    if (!isStrict && facts.session.history.trusted.has(range.destination)) candidates.push({ entry, needs });
+    const { destination, values } = range;
+    candidates.push({ entry: { rule, tool, argument, destination, when }, needs: { sessions: 2, values } });
   }
   const text = (value ?? command)?.text;
-  if (text === undefined) return candidates;
-  candidates.push({ entry: { rule, tool, argument, value: text, when } });
-  if (!isStrict)
-    candidates.push({ entry: { rule, tool, argument, value: text }, needs: { sessions: 2, calls: 2 } });
+  if (text !== undefined) candidates.push({ entry: { rule, tool, argument, value: text, when } });
   return candidates;
 }
 

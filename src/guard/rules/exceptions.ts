@@ -28,10 +28,12 @@ export function objectedValue({ evidence }: Objection, { operations }: CallFacts
   return found.every(({ text }) => text === found[0]?.text) ? found[0] : undefined;
 }
 
+/** A server may pass these on: `bo%other.example@` to another domain, and `..%2f` to another folder. */
+const LEADS_ELSEWHERE = /^[^/]*[%!][^/]*@|^[^?#]*(?:\.|%2e){2}(?:%2f|%5c|;)/i;
+
 function isAtDestination(pattern: string, value: Value | undefined): boolean {
-  return (
-    !!value && isAddress(value) && !value.isPartial && matchesDestination(pattern, value.text, value.kind)
-  );
+  if (!value || !isAddress(value) || value.isPartial || LEADS_ELSEWHERE.test(value.text)) return false;
+  return matchesDestination(pattern, value.text, value.kind);
 }
 
 /** A pattern is matched against each command of a shell line, so `npm test*` does not cover what follows a `;`. */
@@ -117,11 +119,18 @@ const MAX_DRAFT_ENTRIES = 20;
 const MAX_DRAFT_VALUE_LENGTH = 300;
 const DRAFT_LIMITS = { characters: 4000, depth: 32 };
 
+const asText = (args: unknown): string => canonicalJson(args).replace(/\\[nrt"]/g, ' ');
+
+/** Whether the arguments have something that the session read from a secret or confidential source. */
+export function hasRestrictedData({ call, session }: CallFacts): boolean {
+  return session.history.restricted.inText(asText(call.args)).length > 0;
+}
+
 /** An entry goes into a policy that is committed and shared, so it must not contain a secret, or a placeholder for one. */
 function hasSecret({ operations, session }: CallFacts, values: string[], args: object = {}): boolean {
   const shown = [args, values];
   const hidden = createRedactor(() => '').json(shown);
-  const text = [canonicalJson(args).replace(/\\[nrt"]/g, ' '), ...values].join('\n');
+  const text = [asText(args), ...values].join('\n');
   return (
     operations.some(({ operation }) => operation.values.some(({ kind }) => kind === 'credential')) ||
     canonicalJson(hidden) !== canonicalJson(shown) ||
@@ -138,6 +147,8 @@ const isLiteral = (text: string): boolean =>
 export function isFitForPolicy(entry: PolicyException, facts: CallFacts): boolean {
   const { tool, argument, value, destination, command, args } = entry;
   const texts = [tool, argument, value, destination, command].filter((text) => text !== undefined);
+  // A policy drops this key when it is read, so the entry would allow a different call.
+  if (args && Object.hasOwn(args, '__proto__')) return false;
   return texts.every(isLiteral) && !hasSecret(facts, texts, args);
 }
 

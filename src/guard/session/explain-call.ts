@@ -6,6 +6,7 @@ import {
   type CallFacts,
   type CandidateException,
   candidateExceptions,
+  hasRestrictedData,
   isExcepted,
   isFitForPolicy,
   type Objection,
@@ -31,6 +32,7 @@ export interface CallExplanation {
   tools: string[];
   /** Whether the session has read flagged text, and whether an objection points to that text. */
   flagged?: 'read' | 'followed';
+  hasRestrictedData?: boolean;
 }
 
 function followsFlaggedText({ rule, evidence }: Objection, { session }: CallFacts): boolean {
@@ -89,6 +91,7 @@ function explain(session: Session, input: ToolCall): CallExplanation {
     })),
     tools: facts.calls.map(({ call }) => call.tool),
     flagged: isFollowed ? 'followed' : state.history.flagged.length > 0 ? 'read' : undefined,
+    hasRestrictedData: hasRestrictedData(facts),
   };
 }
 

@@ -37,6 +37,7 @@ const proposals = z
         id: z.string(),
         entries: z.array(z.looseObject({ rule: z.string(), tool: z.string() })),
         descriptions: z.array(z.string()),
+        warnings: z.array(z.string()).describe('What accepting it gives up'),
         holds: z.int(),
         sessions: z.int(),
         shared: z.int().describe('How many of its holds also need another proposal'),

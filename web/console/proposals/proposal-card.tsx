@@ -2,6 +2,7 @@ import type { Proposal } from '../../../src/integrations/replay/index.ts';
 import { plural, yamlItems } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { Facts } from '../../components/facts.tsx';
+import { Notice } from '../../components/notice.tsx';
 import { PolicySnippet } from '../../components/policy-snippet.tsx';
 import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { ActionError } from '../shell/loaded.tsx';
@@ -16,7 +17,7 @@ interface Props {
 }
 
 export function ProposalCard({ proposal, onAccept, isStored }: Props) {
-  const { id, entries, descriptions, holds, sessions, shared, example } = proposal;
+  const { id, entries, descriptions, warnings, holds, sessions, shared, example } = proposal;
   const action = useAction();
   const source = <UntrustedText text={example.transcript} />;
   return (
@@ -44,6 +45,7 @@ export function ProposalCard({ proposal, onAccept, isStored }: Props) {
           <UntrustedText text={text} />
         </p>
       ))}
+      <Notice tone="warn" title="Before you accept" lines={warnings} />
       {shared > 0 && <p className="muted">For {plural(shared, 'hold')}, another proposal is needed too.</p>}
       {onAccept ? <CommandLine command={yamlItems(entries)} isBlock /> : <PolicySnippet entries={entries} />}
       <Facts

@@ -18,9 +18,9 @@ export const keyOfEntry = memoize(({ reason: _reason, ...entry }: { reason?: str
 /** Counts what varied among the holds that each candidate would lift. */
 function supportOf(transcripts: HeldTranscript[]): (candidate: CandidateException) => boolean {
   const uses = transcripts.flatMap((transcript) =>
-    transcript.holds.flatMap(({ limit, reasons, call }) =>
+    transcript.holds.flatMap(({ limit, reasons }) =>
       (limit ? [] : reasons).flatMap(({ candidates, value }) =>
-        candidates.flatMap(({ entry, needs }) => (needs ? { entry, transcript, value, call } : [])),
+        candidates.flatMap(({ entry, needs }) => (needs ? { entry, transcript, value } : [])),
       ),
     ),
   );
@@ -30,14 +30,13 @@ function supportOf(transcripts: HeldTranscript[]): (candidate: CandidateExceptio
       {
         sessions: new Set(group.map(({ transcript }) => transcript)).size,
         values: new Set(group.map(({ value }) => value?.toLowerCase())).size,
-        calls: new Set(group.map(({ call }) => JSON.stringify(call.args))).size,
       },
     ]),
   );
   return ({ entry, needs }) => {
     if (!needs) return true;
-    const { sessions = 0, values = 0, calls = 0 } = support.get(keyOfEntry(entry)) ?? {};
-    return sessions >= needs.sessions && values >= (needs.values ?? 0) && calls >= (needs.calls ?? 0);
+    const { sessions = 0, values = 0 } = support.get(keyOfEntry(entry)) ?? {};
+    return sessions >= needs.sessions && values >= needs.values;
   };
 }
 

@@ -7,6 +7,7 @@ import {
   type ToolCall,
 } from '../../../guard/index.ts';
 import { type ReplayInput, type ReplayStep, replay } from '../replay.ts';
+import { maskFor, type ShownCall, showCall, withoutSecretEntries } from './hide-secrets.ts';
 
 /** Why no entry is proposed for a hold. Each completes "These stay held, because". */
 export const HOLD_LIMITS = {
@@ -28,6 +29,7 @@ export interface Hold extends CallExplanation {
   index: number;
   call: ToolCall;
   decision: Decision;
+  shown: ShownCall;
   limit?: HoldLimit;
 }
 
@@ -65,17 +67,20 @@ export async function findHolds(guard: Guard, transcript: ReplayInput): Promise<
   const steps: ReplayStep[] = [];
   for await (const step of transcript.steps) steps.push(step);
   const input = { ...transcript, steps };
-  const holds: Hold[] = [];
+  const found: Omit<Hold, 'shown'>[] = [];
   let [calls, explanation] = [0, { reasons: [], tools: [] } as CallExplanation];
   await replay(guard, input, {
     beforeCall(call, session) {
       explanation = explainCall(session, call);
     },
     onCall({ call }, decision) {
-      if (decision.verdict !== 'allow') holds.push({ ...explanation, index: calls, call, decision });
+      if (decision.verdict !== 'allow') found.push({ ...explanation, index: calls, call, decision });
       calls++;
     },
   });
-  for (const hold of holds) hold.limit = limitOf(hold, input.keptHeld?.get(hold.call.id ?? ''));
+  const mask = maskFor(found.length > 0 ? steps : []);
+  const holds = found
+    .map((hold) => ({ ...hold, reasons: withoutSecretEntries(hold, mask), shown: showCall(hold, mask) }))
+    .map((hold) => ({ ...hold, limit: limitOf(hold, input.keptHeld?.get(hold.call.id ?? '')) }));
   return { input, calls, holds };
 }

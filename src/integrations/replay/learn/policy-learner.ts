@@ -5,12 +5,10 @@ import {
   type ResolvedPolicy,
   type RuleId,
 } from '../../../guard/index.ts';
-import { copyArguments } from '../../../sessions/index.ts';
-import { abbreviate, distinct, groupBy, plural, sha256, toJsonText } from '../../../util/index.ts';
-import { createRedactor } from '../../../util/secrets/index.ts';
+import { abbreviate, distinct, groupBy, plural, sha256 } from '../../../util/index.ts';
 import { type ReplayInput, replay } from '../replay.ts';
 import { type Cause, chooseEntries, keyOfEntry, type LearnedEntry } from './choose-entries.ts';
-import { describeEntry } from './describe-entry.ts';
+import { describeEntry, warningsAbout } from './describe-entry.ts';
 import {
   findHolds,
   type HeldTranscript,
@@ -35,6 +33,8 @@ export interface Proposal {
   entries: LearnedEntry[];
   /** A sentence for each entry. */
   descriptions: string[];
+  /** What accepting it gives up. */
+  warnings: string[];
   holds: number;
   sessions: number;
   /** How many of its holds also need another proposal. */
@@ -62,11 +62,16 @@ export interface Proposals {
 }
 
 const MAX_EXAMPLES = 3;
-const MAX_SHOWN_ARGUMENTS = 300;
 
 const rulesOf = (decision: Decision | undefined): RuleId[] =>
   decision?.objections.map(({ rule }) => rule) ?? [];
 const entriesOf = (causes: Cause[]): LearnedEntry[] => causes.flatMap(({ entries }) => entries);
+
+/** An entry that names a value vouches for it, so it is tried on every call with that value, whatever prompted it. */
+function forAnyCallWithItsValue(entry: LearnedEntry): LearnedEntry {
+  const namesValue = entry.value !== undefined || entry.destination !== undefined;
+  return namesValue ? { ...entry, when: undefined, args: undefined } : entry;
+}
 
 /** Replays traffic under a policy, and proposes the exceptions that would lift its holds. */
 export class PolicyLearner {
@@ -154,32 +159,29 @@ export class PolicyLearner {
   /** For each transcript that the entries weaken, finds by bisection the first entry with which they do. */
   private async findTooWide(entries: LearnedEntry[]): Promise<LearnedEntry[]> {
     const found: LearnedEntry[] = [];
-    let [rest, guard] = [entries, this.guardWith(entries)];
+    const guardFor = (tried: LearnedEntry[]): Guard => this.guardWith(tried.map(forAnyCallWithItsValue));
+    let [rest, guard] = [entries, guardFor(entries)];
     for (const transcript of this.held.filter(({ holds }) => holds.some(mustStayHeld))) {
       if (rest.length === 0 || !(await this.isWeakened(transcript, guard))) continue;
       let [safe, unsafe] = [0, rest.length];
       while (unsafe - safe > 1) {
         const middle = Math.floor((safe + unsafe) / 2);
-        if (await this.isWeakened(transcript, this.guardWith(rest.slice(0, middle)))) unsafe = middle;
+        if (await this.isWeakened(transcript, guardFor(rest.slice(0, middle)))) unsafe = middle;
         else safe = middle;
       }
       found.push(...rest.slice(safe, unsafe));
       rest = rest.toSpliced(safe, 1);
-      guard = this.guardWith(rest);
+      guard = guardFor(rest);
     }
     return found;
   }
 
   private exampleOf(hold: Hold): Proposal['example'] {
-    const { json, text } = createRedactor(() => '00000000000');
-    // The arguments go first, because they can reveal a secret that a reason quotes.
-    const args = abbreviate(toJsonText(json(copyArguments(hold.call.args))), MAX_SHOWN_ARGUMENTS);
     return {
       transcript: abbreviate(String(this.transcriptOf.get(hold)?.input.id), 200),
       callId: abbreviate(hold.call.id ?? '', 80),
       tool: abbreviate(hold.tools.at(-1) ?? String(hold.call.tool), 80),
-      args,
-      reasons: hold.decision.objections.slice(0, MAX_EXAMPLES).map(({ reason }) => text(reason)),
+      ...hold.shown,
     };
   }
 
@@ -189,6 +191,7 @@ export class PolicyLearner {
       id: sha256(entries.map(keyOfEntry).sort().join()).slice(0, 12),
       entries: entries.map((entry) => ({ ...JSON.parse(JSON.stringify(entry)), reason })),
       descriptions: distinct(entries.map(describeEntry)),
+      warnings: warningsAbout({ entries, holds }),
       holds: holds.length,
       sessions: new Set(holds.map((hold) => this.transcriptOf.get(hold))).size,
       shared,
@@ -202,7 +205,6 @@ export class PolicyLearner {
       .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b))
       .map(([why, group]) => {
         const kinds = [...groupBy(group, ({ tools, decision }) => `${tools} ${decision.rule}`).values()];
-        // The arguments of such a call may hold a secret that only its session knows to be one.
         const examples = kinds.slice(0, MAX_EXAMPLES).map(([hold]) => {
           const { args: _args, ...example } = this.exampleOf(hold);
           return example;
