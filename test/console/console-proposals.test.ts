@@ -34,6 +34,7 @@ describe.skipIf(!CHROMIUM)('the console, on a policy', () => {
       '1 hold of send_email in 1 session',
       '1 not lifted, because they carry out text that was flagged as an injection',
     ]);
+    expect(await page.locator('.proposal .notice').first().textContent()).toContain('will no longer hold');
     await expectSound(page, 'proposals');
     await pressByKeyboard(page, page.getByRole('button', { name: 'Accept' }).first());
     await page.getByRole('heading', { name: '1 proposal' }).waitFor();

@@ -140,7 +140,7 @@ export async function run(paths: string[], flags: Flags): Promise<number> {
   if (accepted || json || dryRun) return EXIT.done;
   if (isInPlace)
     throw new MantletError(`Nothing was added to ${out}: the file exists, and no proposal was accepted.`, {
-      hint: `${ACCEPT_HINT} --force replaces it with a draft.`,
+      hint: flags.config ? ACCEPT_HINT : `${ACCEPT_HINT} --force replaces it with a draft.`,
     });
   if (found.proposals.length > 0) log(ACCEPT_HINT);
   return EXIT.done;

@@ -25,7 +25,7 @@ const OWN_FILES =
 const OWN_CONTROLS =
   /\bmantlet(?:@\S{1,20})? (?:approvals|console|hook|init|mcp|sessions)\b|\bmantlet_(?:home|database_url|\w{0,20}(?:secret|token))\b/;
 const OWN_API =
-  /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:(?:\S{1,200}\/)?approvals|sessions\/[\da-f-]{36})/;
+  /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:(?:\S{1,200}\/)?(?:approvals|proposals)|sessions\/[\da-f-]{36})/;
 
 /** A shell drops quotes, so `mant"let".yaml` is the same file. */
 const plain = (text: string): string => decodePercent(text).toLowerCase().replace(/["'`]/g, '');
