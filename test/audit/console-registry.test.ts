@@ -116,7 +116,6 @@ describe.skipIf(!CHROMIUM)('the console, on a registry', () => {
         const page = await newPage(server.url);
         const { pass } = (await own.asApprover('POST', '/passes')).body;
         await page.goto(`${server.url}${path}#pass=${pass}`);
-        // A page gives up after 15 s, which is less than a command waits for one call.
         expect(await page.getByRole('alert').textContent(), path).toMatch(/node.* does not answer/);
         return page;
       }),

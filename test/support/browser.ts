@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { PAGE_TIMEOUT_MS } from './timeouts.ts';
 
 export const CHROMIUM =
   process.env.CHROMIUM ||
@@ -35,7 +36,7 @@ export function useBrowser() {
   return async (own, options = {}) => {
     const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, ...options });
     const problems = [];
-    page.setDefaultTimeout(15_000);
+    page.setDefaultTimeout(PAGE_TIMEOUT_MS);
     page.on(
       'request',
       (request) =>
@@ -69,7 +70,7 @@ const LOOKS = [
 
 /** In each theme and width, the page passes axe, fits its window, and has let nothing hostile act. SCREENSHOTS names a folder. */
 export async function expectSound(page, name) {
-  await expect.poll(() => page.locator('.loading').count(), { timeout: 15_000 }).toBe(0);
+  await expect.poll(() => page.locator('.loading').count(), { timeout: PAGE_TIMEOUT_MS }).toBe(0);
   for (const { colorScheme, width } of LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
@@ -98,5 +99,5 @@ export async function expectToSurviveReload(page, selector) {
   await page.locator(selector).first().waitFor();
   const before = await shown();
   await page.reload();
-  await expect.poll(shown, { timeout: 15_000 }).toEqual(before);
+  await expect.poll(shown, { timeout: PAGE_TIMEOUT_MS }).toEqual(before);
 }
