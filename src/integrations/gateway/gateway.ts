@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ServeSettings } from '../../config/index.ts';
-import type { SessionService } from '../../sessions/index.ts';
+import { requireSmall, type SessionLimits, type SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
 import { decompressBody, HttpError, readRequestBody } from '../../util/http/index.ts';
 import { exceededLimit, isRecord, parseExactJson, stringifyExactJson } from '../../util/index.ts';
@@ -15,6 +15,7 @@ import { chatEndpoint } from './endpoints/openai-chat/endpoint.ts';
 import { createCompactEndpoint } from './endpoints/openai-responses/compact.ts';
 import { createResponsesEndpoint } from './endpoints/openai-responses/endpoint.ts';
 import { relayReply, relayUnchecked } from './relay-reply.ts';
+import { expectedReplySize } from './reply-size.ts';
 import { routeOf } from './routes.ts';
 import { GatewayTurn } from './turn.ts';
 import { createUpstream } from './upstream.ts';
@@ -79,7 +80,7 @@ function disconnectSignal(response: ServerResponse): AbortSignal {
 /** A reverse proxy between a client and a model. The handler rejects only while nothing has been sent to the client. */
 export function createGateway(
   service: SessionService,
-  settings: ServeSettings & { upstream: string },
+  settings: ServeSettings & SessionLimits & { upstream: string },
   { isAgentJudge = false, home }: { isAgentJudge?: boolean; home: string },
 ): (client: IncomingMessage, response: ServerResponse) => Promise<void> {
   const responses = createResponsesEndpoint(settings, service.state);
@@ -102,6 +103,7 @@ export function createGateway(
     if (!endpoint) return relayUnchecked(await forward(body), response);
 
     const request = parseRequest(body.toString());
+    requireSmall('history', expectedReplySize(request), settings);
     const agentSession = findAgentSession(client.headers);
     const identity = identifyRequest(client, request, service, agentSession);
     const history = new MessageHistory(agentSession !== undefined);
