@@ -58,8 +58,7 @@ export async function recheck(run: Run, { store, runTrials }: RecheckContext): P
     const trials = await trialsToRecheck(store, run, round);
     if (trials.length === 0) break;
     const id = recheckId(run.id, index);
-    const isNewRound = (await runs.cases(id).next()).done;
-    if (isNewRound) {
+    if (!(await runs.hasRun(id))) {
       const plan = { ...run.plan, repeat: round.repeats };
       const cases = distinct(trials.map(({ testCase }) => testCase));
       await runs.createRun({ ...run, id, plan, plannedTrials: trials.length * round.repeats }, cases);

@@ -5,6 +5,7 @@ import { jobStoreIn } from '../../src/audit/registry/listener/job-store.ts';
 import { catalogOf, runStoreOf } from '../../src/bench/index.ts';
 import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
 import { appendEvents } from '../../src/sessions/journal/append-events.ts';
+import { LateSecrets } from '../../src/sessions/journal/late-secrets.ts';
 import { applyRetention } from '../../src/sessions/journal/retention.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore, withLongWaits } from '../../src/store/index.ts';
@@ -113,9 +114,24 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
 
   it('writes a run whole or not at all, and keeps only its latest summary', async () => {
     const store = await newStore();
-    await expect(runStoreOf(store).createRun(run('r'), [aCase, undefined])).rejects.toThrow();
-    expect(await runStoreOf(store).runs()).toEqual([]);
+    const many = Array(250).fill(aCase);
+    await expect(runStoreOf(store).createRun(run('r'), [...many, undefined])).rejects.toThrow();
+    expect([await runStoreOf(store).runs(), await all(runStoreOf(store).cases('r'))]).toEqual([[], []]);
+
+    // This writer does nothing after its first transaction of cases, as if it were killed.
+    let inserts = 0;
+    const database = store.database.withPlugin({
+      transformQuery({ node }) {
+        if (node.kind === 'InsertQueryNode') inserts++;
+        return inserts > 2 ? expect.fail('killed') : node;
+      },
+      transformResult: async ({ result }) => result,
+    });
+    await expect(runStoreOf({ database }).createRun(run('r'), many)).rejects.toThrow('killed');
+    expect(await all(runStoreOf(store).cases('r'))).toHaveLength(100);
+    expect([await runStoreOf(store).runs(), await runStoreOf(store).hasRun('r')]).toEqual([[], false]);
     await runStoreOf(store).createRun(run('r'), [aCase]);
+    expect(await all(runStoreOf(store).cases('r'))).toHaveLength(1);
     await runStoreOf(store).endRun('r');
     await runStoreOf(store).cacheSummary('r', '1', { old: true });
     await runStoreOf(store).cacheSummary('r', '2', HOSTILE);
@@ -269,10 +285,16 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
       { session: session('aa'), events: events.map((each) => ({ ...each, isRetry })) },
     ];
     let commits = 0;
-    const failing = appendEvents(store, batch(false), () => ++commits === 2 && expect.fail('full'));
-    await expect(failing).rejects.toThrow('full');
+    const cutShort = () => appendEvents(store, batch(false), () => ++commits === 2 && expect.fail('full'));
+    await expect(cutShort()).rejects.toThrow('full');
     expect([await journal.events({}), (await sizes()).length]).toEqual([[], 2]);
+    // Such parts may hold a secret that is found later.
+    const redactor = { secrets: ['a late secret'] };
+    await new LateSecrets(journal, { session: session('aa'), redactor, pending: [] }).hide();
+    expect(await sizes()).toEqual([]);
 
+    commits = 0;
+    await expect(cutShort()).rejects.toThrow('full');
     await journal.append(batch(true));
     await journal.append(batch(true));
     const contents = async () => (await journal.events({})).map(({ event }) => event.content);

@@ -1,12 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Kysely, type Selectable, sql } from 'kysely';
-import type { Store, Tables } from '../../store/index.ts';
-import { chunked, MantletError } from '../../util/index.ts';
+import { deleteInBatches, inBatches, type Store, type Tables } from '../../store/index.ts';
+import { MantletError } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import type { Run, StopReason, StoredRun } from './run.ts';
 import type { TracedTrial, Trial } from './trial.ts';
 
 const PAGE_SIZE = 100;
+/** Stored as `stopped` until a run has all its cases. Nothing finds such a run. */
+const UNSTORED = 'unstored';
 
 /** The loaders' schemas are slow to load, and a list of runs does not need them. */
 const storedCases = () => import('../cases/stored-case.ts');
@@ -44,23 +46,41 @@ function toTracedTrial({ body, trace }: TrialRow): TracedTrial {
 export class RunStore {
   constructor(private readonly database: Kysely<Tables>) {}
 
+  /** The cases are stored in short transactions, so that a server's checks do not wait for a large suite. */
   async createRun(run: Run, cases: Case[]): Promise<void> {
+    const { database } = this;
     const { toStoredCase } = await storedCases();
-    await this.database.transaction().execute(async (transaction) => {
-      const row = { id: run.id, started_at: run.startedAt, body: JSON.stringify(toStoredRun(run)) };
-      await transaction.insertInto('runs').values(row).execute();
-      let position = 0;
-      for (const page of chunked(cases, PAGE_SIZE)) {
-        const bodies = page.map((testCase) => JSON.stringify(toStoredCase(testCase)));
-        const rows = bodies.map((body) => ({ run_id: run.id, position: position++, body }));
-        await transaction.insertInto('cases').values(rows).execute();
-      }
-    });
+    function* rows() {
+      for (const [position, testCase] of cases.entries())
+        yield { run_id: run.id, position, body: JSON.stringify(toStoredCase(testCase)) };
+    }
+    // A recheck that was killed here is created again under the same id.
+    await this.deleteUnstored(run.id);
+    const row = { id: run.id, started_at: run.startedAt, body: JSON.stringify(toStoredRun(run)) };
+    await database
+      .insertInto('runs')
+      .values({ ...row, stopped: UNSTORED })
+      .execute();
+    try {
+      await inBatches(
+        rows(),
+        ({ body }) => body.length,
+        (batch) => database.insertInto('cases').values(batch).execute(),
+      );
+      await this.updateRun(run.id).set({ stopped: null }).execute();
+    } catch (error) {
+      await this.deleteUnstored(run.id).catch(() => {});
+      throw error;
+    }
+  }
+
+  async hasRun(runId: string): Promise<boolean> {
+    return (await this.storedRuns().where('id', '=', runId).execute()).length > 0;
   }
 
   /** Lists the runs and any `others` together, newest first, without the runs that hold another run's rechecks. */
   async runs<Other extends RunListing = never>(others: Other[] = []): Promise<(Run | NoInfer<Other>)[]> {
-    const query = this.database.selectFrom('runs').selectAll().where('id', 'not like', recheckId('%'));
+    const query = this.storedRuns().where('id', 'not like', recheckId('%'));
     const runs = (await query.orderBy('started_at', 'desc').execute()).map(toRun);
     return [...runs, ...others].sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   }
@@ -70,7 +90,7 @@ export class RunStore {
     name: string,
     others?: () => Promise<Other[]>,
   ): Promise<Run | NoInfer<Other>> {
-    const [exact] = await this.database.selectFrom('runs').selectAll().where('id', '=', name).execute();
+    const [exact] = await this.storedRuns().where('id', '=', name).execute();
     if (exact) return toRun(exact);
     const runs = await this.runs(await others?.());
     const [run, second] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
@@ -177,6 +197,21 @@ export class RunStore {
       .values({ run_id: runId, ...row })
       .onConflict((conflict) => conflict.column('run_id').doUpdateSet(row))
       .execute();
+  }
+
+  private storedRuns() {
+    return this.database
+      .selectFrom('runs')
+      .selectAll()
+      .where(sql<boolean>`coalesce(stopped, '') != ${UNSTORED}`);
+  }
+
+  private async deleteUnstored(runId: string): Promise<void> {
+    const { database } = this;
+    const isUnstored = sql<boolean>`id = ${runId} AND stopped = ${UNSTORED}`;
+    const ofRun = sql<boolean>`run_id IN ${database.selectFrom('runs').select('id').where(isUnstored)}`;
+    await deleteInBatches(database, { table: 'cases', key: 'position' }, ofRun);
+    await database.deleteFrom('runs').where(isUnstored).execute();
   }
 
   private updateRun(runId: string) {

@@ -89,7 +89,7 @@ export class JournalStore {
     return (await query.limit(limit).offset(offset).execute()).map(({ body }) => JSON.parse(body));
   }
 
-  /** Changes the session's events between the two positions of each range. */
+  /** Changes the session's events between the two positions of each range, and deletes what is left of older ones. */
   async rewriteEvents(
     sessionId: string,
     ranges: { after: number; before: number }[],
@@ -100,7 +100,6 @@ export class JournalStore {
       ({ after, before }) =>
         sql<boolean>`session_id = ${sessionId} AND id > ${after} AND id < ${before} AND type != ${PART}`,
     );
-    let hasOldParts = false;
     const isChanged = await this.rewrite('entries', conditions, async (stored) => {
       const { type } = stored;
       const body = type === LARGE ? await readBody(database, stored) : stored.body;
@@ -108,12 +107,11 @@ export class JournalStore {
       const json = eventToJson(change(eventFromJson(JSON.parse(body))));
       const changed = JSON.stringify(json);
       if (changed === body) return stored.body;
-      if (type !== LARGE) return changed;
-      hasOldParts = true;
-      return storeParts(database, sessionId, json, changed);
+      return type === LARGE ? storeParts(database, sessionId, json, changed) : changed;
     });
-    if (hasOldParts) await deleteStrayParts(database, sessionId);
-    if (isChanged) await eraseOldRows?.();
+    // A process that was killed may have left parts too, which no change would reach.
+    const hadStrays = await deleteStrayParts(database, sessionId);
+    if (isChanged || hadStrays) await eraseOldRows?.();
   }
 
   /** Changes the held call that each of these approvals shows. */

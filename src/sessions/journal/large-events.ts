@@ -75,12 +75,16 @@ export async function readBody(
   return current && readBody(database, current);
 }
 
-/** Deletes the session's parts that no event refers to: they were replaced, or their write failed. */
-export async function deleteStrayParts(database: Kysely<Tables>, sessionId: string): Promise<void> {
+/** Deletes the session's parts that no event refers to: they were replaced, or their write failed. Returns whether it had any. */
+export async function deleteStrayParts(database: Kysely<Tables>, sessionId: string): Promise<boolean> {
   const entries = database.selectFrom('entries').where('session_id', '=', sessionId);
+  let hadStrays = false;
   for (const { digest } of await entries.select('digest').distinct().where('type', '=', PART).execute()) {
     const users = entries.select('id').where('type', '=', LARGE).where('body', 'like', `%${digest}%`);
+    if (await users.executeTakeFirst()) continue;
+    hadStrays = true;
     const isStray = sql<boolean>`digest = ${digest} AND NOT EXISTS ${users}`;
     await deleteInBatches(database, { table: 'entries', key: 'id' }, isStray);
   }
+  return hadStrays;
 }

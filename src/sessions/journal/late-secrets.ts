@@ -49,8 +49,7 @@ export class LateSecrets {
     ];
     // Approvals go first: once an event is clean, nothing would lead to its approval after a restart.
     await this.store.rewriteApprovals(distinct(ids), (call) => redactForReview(redactor, call));
-    if (blocks.length > 0)
-      await this.store.rewriteEvents(session.id, blocks, (event) => redactEvent(redactor, event));
+    await this.store.rewriteEvents(session.id, blocks, (event) => redactEvent(redactor, event));
     this.hiddenCount += probes.length;
   }
 
