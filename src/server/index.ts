@@ -11,4 +11,5 @@ export { type Listening, listenOn } from './listen.ts';
 export { browserUrl, consoleLink } from './pass.ts';
 export { MainProcess } from './workers/main-process.ts';
 export { MAX_STEP_SIZES } from './workers/protocol.ts';
+export { startWatchdog } from './workers/watchdog.ts';
 export { WorkerPool } from './workers/worker-pool.ts';

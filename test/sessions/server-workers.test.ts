@@ -1,9 +1,11 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, it } from 'vitest';
+import Database from 'libsql';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { answerTo } from '../support/mock-provider.ts';
 import { mockServer } from '../support/mock-server.ts';
 import { until } from '../support/ports.ts';
@@ -135,6 +137,33 @@ describe.skipIf(process.platform !== 'linux')("a server's workers", () => {
     expect((await onlyInWorker(server, () => server.asApprover('GET', '/runs'))).status).toBe(200);
   });
 
+  it("store a session's events in order while the store is locked, and take no flag that is the server's", async () => {
+    const files = { 'server.env': '' };
+    const server = await serve([], { files, nodeFlags: ['--env-file', 'server.env', '--stack-size=900'] });
+    rmSync(join(server.cwd, 'server.env'));
+    const session = await sessionOn(server);
+    const check = (id, padding) => session.check(padded({ ...READ, args: { id } }, padding));
+    await check(0, 1e5);
+    expect(readFileSync(`/proc/${await workerOf(server, 'medium')}/cmdline`, 'utf8')).toContain(
+      '--stack-size',
+    );
+
+    const other = new Database(join(server.cwd, '.mantlet/mantlet.db'));
+    onTestFinished(() => void other.close());
+    for (const steps of [
+      () => check(1, 0).then(() => check(2, 1e5)),
+      () => check(3, 1e5).then(() => check(4, 0)),
+    ]) {
+      other.exec('BEGIN IMMEDIATE');
+      const done = steps();
+      expect(await Promise.race([done, sleep(700, 'waiting')])).toBe('waiting');
+      other.exec('ROLLBACK');
+      await done;
+    }
+    const { decisions } = (await server.asApprover('GET', '/decisions')).body;
+    expect(decisions.map(({ args }) => args.id)).toEqual([0, 1, 2, 3, 4]);
+  });
+
   it('fail their requests closed when they crash, and are replaced', async () => {
     const env = { MANTLET_TOKEN: 'the-token-of-this-test' };
     const server = await serve([], { env });
@@ -223,6 +252,7 @@ describe.skipIf(process.platform !== 'linux')("a server's workers", () => {
     for (const request of [
       () => chat({ messages: [user('Go on.')] }, named),
       () => chat({ ...large, stream: true }),
+      () => chat({ ...small, logprobs: true }),
       () => chat(small, zipped(padded(small, 1e6))),
       () =>
         chat(small, {

@@ -7,13 +7,14 @@ export const CLI = resolve('dist/cli.cjs');
 interface Place {
   cwd: string;
   env?: object;
+  nodeFlags?: string[];
 }
 
 /** Starts the built command in `cwd`, with none of this shell's settings. Unlike spawnSync, it lets a mock answer. */
-export function startMantlet(command: string | string[], { cwd, env = {} }: Place) {
+export function startMantlet(command: string | string[], { cwd, env = {}, nodeFlags = [] }: Place) {
   const args = typeof command === 'string' ? command.split(' ') : command;
   return watchProcess(
-    spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } }),
+    spawn(process.execPath, [...nodeFlags, CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } }),
   );
 }
 

@@ -7,8 +7,12 @@ import { runMantlet, startMantlet } from './mantlet.ts';
 import { scratchFolder } from './scratch.ts';
 
 /** Starts `mantlet serve` on a free port. The caller stops it. */
-export async function startServe(flags, { cwd, env = {} }) {
-  const { child, ended } = startMantlet(['serve', '--port', '0', '--json', ...flags], { cwd, env });
+export async function startServe(flags, { cwd, env = {}, nodeFlags = [] }) {
+  const { child, ended } = startMantlet(['serve', '--port', '0', '--json', ...flags], {
+    cwd,
+    env,
+    nodeFlags,
+  });
   const failed = ended.then(({ stderr }) => Promise.reject(new Error(stderr)));
   const { url } = JSON.parse((await Promise.race([once(child.stdout, 'data'), failed]))[0]);
   const secret =
@@ -47,8 +51,8 @@ export async function serveForFile(flags = [], { config = undefined, env = {} } 
 }
 
 /** Starts a server for one test. */
-export async function serve(flags = [], { files = {}, cwd = scratchFolder(files), env = {} } = {}) {
-  const server = await startServe(flags, { cwd, env });
+export async function serve(flags = [], { files = {}, cwd = scratchFolder(files), ...options } = {}) {
+  const server = await startServe(flags, { cwd, ...options });
   onTestFinished(async () => void (await server.stop()));
   return server;
 }

@@ -1,7 +1,7 @@
 // The program of a worker, which `mantlet serve` starts for the work that would keep its checks waiting.
 import { realPath } from '../../integrations/file-system/index.ts';
 import { errorForLog } from '../../monitoring/index.ts';
-import { MAX_STEP_SIZES, MainProcess } from '../../server/index.ts';
+import { MAX_STEP_SIZES, MainProcess, startWatchdog } from '../../server/index.ts';
 import { openStore } from '../../store/index.ts';
 import { MantletError, oneLineMessage } from '../../util/index.ts';
 import { openRegistryReader } from '../audit/open-registry-reader.ts';
@@ -50,4 +50,5 @@ joinMonitor((event) => main.tell({ type: 'event', event }));
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
 process.stderr.on('error', () => {});
 process.on('uncaughtException', fail);
+startWatchdog();
 await work().then(() => main.exit(EXIT.done), fail);

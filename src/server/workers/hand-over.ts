@@ -23,6 +23,14 @@ export interface HandOverOptions {
 /** These describe one connection. */
 const CONNECTION_HEADERS = /^(?:connection|keep-alive|transfer-encoding|trailer|expect)$/;
 
+/** How long a step that leaves a process waits for a locked store. */
+const JOURNAL_TIMEOUT_MS = 10_000;
+
+/** The session's next step may run in another process, whose events must not be stored before these. */
+async function storePendingEvents({ journal }: SessionService): Promise<void> {
+  if (journal.hasPending) await journal.writeUnlessStuck(JOURNAL_TIMEOUT_MS);
+}
+
 const withoutConnection = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !CONNECTION_HEADERS.test(name)));
 
@@ -84,9 +92,13 @@ export function handOver(
     const env: HttpBindings = c.env;
     const work = classify(c);
     const fits = await isSmall(env.incoming, work, settings);
-    if (!workers) return fits ? next() : Promise.reject(new TooMuchWork());
-
     const { session } = work;
+    if (!workers) {
+      if (!fits) throw new TooMuchWork();
+      await next();
+      return session ? storePendingEvents(service) : undefined;
+    }
+
     // A classifier computes on the thread that calls it.
     const needsModel = work.hasContent && settingsOf(service.guard).classifier !== undefined;
     if (work.kind !== 'console' && fits && !needsModel && !(session && workers.outgrown.has(session))) {
@@ -97,7 +109,10 @@ export function handOver(
       if (session) workers.outgrown.set(session, true);
     }
 
-    if (session) await beforeHandOver?.(session);
+    if (session) {
+      await beforeHandOver?.(session);
+      await storePendingEvents(service);
+    }
     const request = await requestFor(env, work, settings.maxBody);
     const reply = await (work.kind === 'console'
       ? workers.sendToConsole(request)

@@ -4,7 +4,13 @@ import { withTrace } from '../../monitoring/index.ts';
 import type { PolicySource } from '../../sessions/index.ts';
 import { isSameSecret } from '../access.ts';
 import { type FetchHandler, type Listening, listenOn } from '../listen.ts';
-import { type FromWorker, type PolicyState, type ToWorker, WORKER_HEADERS } from './protocol.ts';
+import {
+  type FromWorker,
+  type PolicyState,
+  STOP_TIMEOUT_MS,
+  type ToWorker,
+  WORKER_HEADERS,
+} from './protocol.ts';
 
 type Start<Config> = Extract<ToWorker<Config>, { type: 'start' }>;
 
@@ -35,6 +41,8 @@ export class MainProcess<Config> {
     });
     void disconnected.then(() => {
       for (const read of this.policyReaders.splice(0)) read(undefined);
+      // No server is left to kill a worker that fails to stop.
+      setTimeout(() => process.kill(process.pid, 'SIGKILL'), STOP_TIMEOUT_MS).unref();
     });
   }
 

@@ -16,6 +16,9 @@ export const MAX_STEP_SIZES: Record<WorkerKind | 'main', number | undefined> = {
   console: undefined,
 };
 
+/** A worker tries for a minute to store its last events, and is killed after this long. */
+export const STOP_TIMEOUT_MS = 70_000;
+
 /** The gateway passes no header that begins with `mantlet-` to the upstream, and none from it to the client. */
 export const WORKER_HEADERS = {
   key: 'mantlet-worker-key',

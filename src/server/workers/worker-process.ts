@@ -8,7 +8,13 @@ import type { PolicySource, SessionService } from '../../sessions/index.ts';
 import { packageFile } from '../../util/files/index.ts';
 import { HttpError, sendRequest } from '../../util/http/index.ts';
 import { messageOf, withTimeout } from '../../util/index.ts';
-import { type FromWorker, type ToWorker, WORKER_HEADERS, type WorkerKind } from './protocol.ts';
+import {
+  type FromWorker,
+  STOP_TIMEOUT_MS,
+  type ToWorker,
+  WORKER_HEADERS,
+  type WorkerKind,
+} from './protocol.ts';
 
 export interface WorkerProcessOptions {
   /** JSON from which a worker makes the same app, whatever has happened to the files that it was read from. */
@@ -29,9 +35,16 @@ export interface WorkerRequest {
   signal?: AbortSignal;
 }
 
-/** A worker tries for a minute to store its last events. */
-const STOP_TIMEOUT_MS = 70_000;
 const EXIT_NOTICE_MS = 1000;
+
+/** A worker must open no second debugger, and has the server's environment, from which secrets were taken out. */
+const SERVER_ONLY_FLAG = /^--(?:inspect|debug-port|env-file)/;
+
+/** A flag's value may be the argument after it. */
+const inheritedFlags = (flags: string[]): string[] =>
+  flags.filter(
+    (flag, index) => !SERVER_ONLY_FLAG.test(flag.startsWith('-') ? flag : (flags[index - 1] ?? '')),
+  );
 
 export class WorkerFailed extends HttpError {
   constructor() {
@@ -58,6 +71,7 @@ export class WorkerProcess {
     private readonly options: WorkerProcessOptions,
   ) {
     const child = fork(packageFile('dist', 'serve-worker.mjs'), [kind], {
+      execArgv: inheritedFlags(process.execArgv),
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
     this.child = child;
