@@ -165,3 +165,11 @@ it.each([
   const { calls } = await replay(createPureGuard(), parseTranscript(messages, 'run'));
   expect(calls.at(-1)?.verdict).toBe(verdict);
 });
+
+it('lets other work run while it replays', async () => {
+  const [guard, transcript] = [createPureGuard(), parseTranscript(openAi, 'run')];
+  let hasRun = false;
+  setImmediate(() => (hasRun = true));
+  for (let count = 0; count < 2000 && !hasRun; count++) await replay(guard, transcript);
+  expect(hasRun).toBe(true);
+});

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   type Decision,
   type Finding,
@@ -126,6 +127,16 @@ class Replayer {
   }
 }
 
+const MAX_BUSY_MS = 5;
+let pausedAt = 0;
+
+/** No step waits for anything, so without this a server would answer no check until a whole file was replayed. */
+async function letOtherWorkRun(): Promise<void> {
+  if (performance.now() - pausedAt < MAX_BUSY_MS) return;
+  await setImmediate();
+  pausedAt = performance.now();
+}
+
 /** Checks every recorded call, and gives the guard its recorded result even if the call would have been held. */
 export async function replay(
   guard: Guard,
@@ -138,6 +149,9 @@ export async function replay(
     observer,
   );
   await replayer.registerTools();
-  for await (const step of input.steps) await replayer.apply(step);
+  for await (const step of input.steps) {
+    await replayer.apply(step);
+    await letOtherWorkRun();
+  }
   return replayer.result;
 }
