@@ -124,7 +124,12 @@ export function createConversationFinder(service: SessionService, limits: Sessio
       async release(held = []) {
         const isAllowedCall = (key: string): boolean => !keys.has(key);
         if (held.length > 0)
-          await heldCalls.remember(held, latest, [...conversation.expected].findLast(isAllowedCall));
+          await heldCalls.remember(
+            conversation,
+            held,
+            latest,
+            [...conversation.expected].findLast(isAllowedCall),
+          );
         unnamed.set(latest, conversation);
       },
     };
