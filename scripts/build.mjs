@@ -28,7 +28,7 @@ const SLOW_TO_LOAD = /^(?:zod|tldts|htmlparser2|@hono\/zod-openapi|@ai-sdk)(?:\/
 const CONVENTIONS = '@opentelemetry/semantic-conventions';
 await build({
   ...common,
-  entry: { program: 'src/cli/program.ts', 'serve-worker': 'src/cli/guard/serve-worker.ts' },
+  entry: { program: 'src/cli/program.ts', 'serve-worker': 'src/cli/guard/serve/worker.ts' },
   deps: { alwaysBundle: [SLOW_TO_LOAD], onlyBundle: false },
   // Its CommonJS files use names that the bundler gives to its own functions, and then fail to load.
   alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },

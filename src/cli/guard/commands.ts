@@ -71,7 +71,7 @@ export function addLiveCommands(program: Command): void {
   );
 
   withLiveOptions(
-    addCommand(program, 'serve', () => import('./serve.ts'))
+    addCommand(program, 'serve', () => import('./serve/serve.ts'))
       .description('serve the console, the API and, with --upstream, a gateway to a model')
       .option('--upstream <url>', "the model's base URL, such as https://api.openai.com/v1")
       .option('--port <n>', '0 picks a free one (default: 7411)')
@@ -104,7 +104,7 @@ export function addLiveCommands(program: Command): void {
   );
 
   program.hook('preSubcommand', async (_program, command) => {
-    if (command.name() === 'serve') await (await import('./serve-log.ts')).startServeLog(program.args);
+    if (command.name() === 'serve') await (await import('./serve/log.ts')).startServeLog(program.args);
   });
 
   addCommand(program, 'console', () => import('./console.ts'))

@@ -1,11 +1,11 @@
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { serveSettingsSchema } from '../../config/index.ts';
-import { createJsonLog, errorForLog, type Log } from '../../monitoring/index.ts';
-import { readEnvironment, readYaml } from '../../util/files/index.ts';
-import { EXIT } from '../exit-codes.ts';
-import { log, printableJson, redirectLog } from '../terminal.ts';
-import { configFileOf } from '../working-folder.ts';
+import { serveSettingsSchema } from '../../../config/index.ts';
+import { createJsonLog, errorForLog, type Log } from '../../../monitoring/index.ts';
+import { readEnvironment, readYaml } from '../../../util/files/index.ts';
+import { EXIT } from '../../exit-codes.ts';
+import { log, printableJson, redirectLog } from '../../terminal.ts';
+import { configFileOf } from '../../working-folder.ts';
 
 const FLAGS = {
   json: { type: 'boolean' },

@@ -1,16 +1,16 @@
 // The program of a worker, which `mantlet serve` starts for the work that would keep its checks waiting.
-import { realPath } from '../../integrations/file-system/index.ts';
-import { errorForLog } from '../../monitoring/index.ts';
-import { MAX_STEP_SIZES, MainProcess, startWatchdog } from '../../server/index.ts';
-import { openStore } from '../../store/index.ts';
-import { MantletError, oneLineMessage } from '../../util/index.ts';
-import { openRegistryReader } from '../audit/open-registry-reader.ts';
-import { EXIT } from '../exit-codes.ts';
-import { log } from '../terminal.ts';
-import { guardFactory } from './guard-from-flags.ts';
-import { openApp } from './serve-app.ts';
-import { guardFlagsOf, type WorkerConfig } from './serve-config.ts';
-import { joinMonitor } from './serve-monitor.ts';
+import { realPath } from '../../../integrations/file-system/index.ts';
+import { errorForLog } from '../../../monitoring/index.ts';
+import { MAX_STEP_SIZES, MainProcess, startWatchdog } from '../../../server/index.ts';
+import { openStore } from '../../../store/index.ts';
+import { MantletError, oneLineMessage } from '../../../util/index.ts';
+import { openRegistryReader } from '../../audit/open-registry-reader.ts';
+import { EXIT } from '../../exit-codes.ts';
+import { log } from '../../terminal.ts';
+import { guardFactory } from '../guard-from-flags.ts';
+import { openApp } from './app.ts';
+import { guardFlagsOf, type WorkerConfig } from './config.ts';
+import { joinMonitor } from './monitor.ts';
 
 const main = new MainProcess<WorkerConfig>();
 

@@ -1,16 +1,16 @@
 import { basename } from 'node:path';
-import type { RegistryReader } from '../../audit/registry/index.ts';
-import type { ServerBenchSettings } from '../../bench/index.ts';
-import { settingsOf } from '../../guard/index.ts';
-import type { Monitor } from '../../monitoring/index.ts';
-import { BackgroundRuns, createApp, RunReader, type WorkerPool } from '../../server/index.ts';
-import { openSessionService, type PolicySource, type Retention } from '../../sessions/index.ts';
-import { parseKey } from '../../signing/index.ts';
-import type { Store } from '../../store/index.ts';
-import { downloadOptionsOf, policyForRun } from '../settings.ts';
-import { log } from '../terminal.ts';
-import { logAsMantlet } from './live-setup.ts';
-import type { ServerConfig } from './serve-config.ts';
+import type { RegistryReader } from '../../../audit/registry/index.ts';
+import type { ServerBenchSettings } from '../../../bench/index.ts';
+import { settingsOf } from '../../../guard/index.ts';
+import type { Monitor } from '../../../monitoring/index.ts';
+import { BackgroundRuns, createApp, RunReader, type WorkerPool } from '../../../server/index.ts';
+import { openSessionService, type PolicySource, type Retention } from '../../../sessions/index.ts';
+import { parseKey } from '../../../signing/index.ts';
+import type { Store } from '../../../store/index.ts';
+import { downloadOptionsOf, policyForRun } from '../../settings.ts';
+import { log } from '../../terminal.ts';
+import { logAsMantlet } from '../live-setup.ts';
+import type { ServerConfig } from './config.ts';
 
 /** What each process has of its own. Only the main process has workers and a monitor. */
 interface ProcessParts {

@@ -1,13 +1,13 @@
-import type { Experiment, ServeSettings } from '../../config/index.ts';
-import type { Thresholds } from '../../gate/index.ts';
-import type { Listening } from '../../server/index.ts';
-import { readKey } from '../../signing/index.ts';
-import { type StoreContext, secretFile, secretFrom, storeKeyOf } from '../../store/index.ts';
-import type { ChainFlags } from '../audit/chain/setup.ts';
-import { readThresholds } from '../gate/gate-runs.ts';
-import { readRunSettings } from '../settings.ts';
-import type { HomeFlag } from '../with-store.ts';
-import { AGENT_JUDGE, type GuardFlags } from './guard-from-flags.ts';
+import type { Experiment, ServeSettings } from '../../../config/index.ts';
+import type { Thresholds } from '../../../gate/index.ts';
+import type { Listening } from '../../../server/index.ts';
+import { readKey } from '../../../signing/index.ts';
+import { type StoreContext, secretFile, secretFrom, storeKeyOf } from '../../../store/index.ts';
+import type { ChainFlags } from '../../audit/chain/setup.ts';
+import { readThresholds } from '../../gate/gate-runs.ts';
+import { readRunSettings } from '../../settings.ts';
+import type { HomeFlag } from '../../with-store.ts';
+import { AGENT_JUDGE, type GuardFlags } from '../guard-from-flags.ts';
 
 export interface ServeFlags extends GuardFlags, HomeFlag, ChainFlags {
   public?: boolean;

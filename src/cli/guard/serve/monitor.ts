@@ -1,8 +1,14 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { type Monitor, onEvent, type ReportedEvent, report, startMonitor } from '../../monitoring/index.ts';
-import type { Environment } from '../../util/files/index.ts';
-import { log, redirectLog } from '../terminal.ts';
+import {
+  type Monitor,
+  onEvent,
+  type ReportedEvent,
+  report,
+  startMonitor,
+} from '../../../monitoring/index.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { log, redirectLog } from '../../terminal.ts';
 
 const EXIT_DELAY_MS = 1000;
 

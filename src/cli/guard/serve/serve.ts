@@ -1,18 +1,18 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { realPath } from '../../integrations/file-system/index.ts';
-import { browserUrl, consoleLink, listenOn, MAX_STEP_SIZES, WorkerPool } from '../../server/index.ts';
-import { takeWebhookTarget, WebhookSender } from '../../sessions/index.ts';
-import { readEnvironment } from '../../util/files/index.ts';
-import { MantletError } from '../../util/index.ts';
-import { openRegistryReader } from '../audit/open-registry-reader.ts';
-import { EXIT } from '../exit-codes.ts';
-import { waitForStopSignal } from '../stop-signal.ts';
-import { isLogJson, log, PROGRAM, printJson } from '../terminal.ts';
-import { withStore } from '../with-store.ts';
-import { policyFromFlags } from './guard-from-flags.ts';
-import { logAsMantlet, readServeSettings } from './live-setup.ts';
-import { openApp } from './serve-app.ts';
+import { realPath } from '../../../integrations/file-system/index.ts';
+import { browserUrl, consoleLink, listenOn, MAX_STEP_SIZES, WorkerPool } from '../../../server/index.ts';
+import { takeWebhookTarget, WebhookSender } from '../../../sessions/index.ts';
+import { readEnvironment } from '../../../util/files/index.ts';
+import { MantletError } from '../../../util/index.ts';
+import { openRegistryReader } from '../../audit/open-registry-reader.ts';
+import { EXIT } from '../../exit-codes.ts';
+import { waitForStopSignal } from '../../stop-signal.ts';
+import { isLogJson, log, PROGRAM, printJson } from '../../terminal.ts';
+import { withStore } from '../../with-store.ts';
+import { policyFromFlags } from '../guard-from-flags.ts';
+import { logAsMantlet, readServeSettings } from '../live-setup.ts';
+import { openApp } from './app.ts';
 import {
   guardFlagsOf,
   readServerConfig,
@@ -21,9 +21,9 @@ import {
   type ServerConfig,
   type Serving,
   type WorkerConfig,
-} from './serve-config.ts';
-import { exitSoon, relayStandardError, startServeMonitor } from './serve-monitor.ts';
-import { servePublic } from './serve-public.ts';
+} from './config.ts';
+import { exitSoon, relayStandardError, startServeMonitor } from './monitor.ts';
+import { servePublic } from './public.ts';
 
 /** A worker that is idle for this long ends, or sooner if its sessions have. */
 const WORKER_IDLE_MINUTES = 5;

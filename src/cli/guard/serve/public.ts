@@ -1,9 +1,9 @@
-import { createPublicApp, listenOn } from '../../server/index.ts';
-import { distinct, MantletError, plural } from '../../util/index.ts';
-import { openRegistryReader } from '../audit/open-registry-reader.ts';
-import { findAuditId } from '../audit/stored-audits.ts';
-import { log } from '../terminal.ts';
-import type { ServeContext, ServeFlags, Serving } from './serve-config.ts';
+import { createPublicApp, listenOn } from '../../../server/index.ts';
+import { distinct, MantletError, plural } from '../../../util/index.ts';
+import { openRegistryReader } from '../../audit/open-registry-reader.ts';
+import { findAuditId } from '../../audit/stored-audits.ts';
+import { log } from '../../terminal.ts';
+import type { ServeContext, ServeFlags, Serving } from './config.ts';
 
 export async function servePublic(flags: ServeFlags, context: ServeContext): Promise<Serving> {
   const { settings } = context;
