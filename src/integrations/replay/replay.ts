@@ -130,7 +130,7 @@ class Replayer {
 const MAX_BUSY_MS = 5;
 let pausedAt = 0;
 
-/** No step waits for anything, so without this a server would answer no check until a whole file was replayed. */
+/** No step waits for anything, so without this the console would not answer until a whole file was replayed. */
 async function letOtherWorkRun(): Promise<void> {
   if (performance.now() - pausedAt < MAX_BUSY_MS) return;
   await setImmediate();
