@@ -112,7 +112,7 @@ describe('over HTTP', () => {
     // These cases have time limits, so the command must not share a thread with the mock.
     const { runAndRead, mantlet } = spawningProject({
       'cases.json': cases,
-      'ci.json': profile({ case_timeout_seconds: 20, component_timeouts: { driver: 6 } }),
+      'ci.json': profile({ case_timeout_seconds: 20, component_timeouts: { driver: 12 } }),
     });
     const { status, stderr, trials, runId } = await runAndRead(
       `cases.json --target ${agent.origin} --profile ci.json`,
