@@ -13,7 +13,7 @@ function read(pid, name) {
 export const isRunning = (pid) => read(pid, 'cmdline') !== '';
 
 /** The workers that a test's server has started. Only Linux can tell. */
-export function workersOf({ child }) {
+function workersOf({ child }) {
   return readdirSync('/proc')
     .filter((pid) => /^\d+$/.test(pid) && read(pid, 'status').includes(`\nPPid:\t${child.pid}\n`))
     .map((pid) => ({ pid: Number(pid), kind: /serve-worker\.mjs\0(\w+)/.exec(read(pid, 'cmdline'))?.[1] }))
