@@ -1,12 +1,7 @@
 import {
-  type ApprovalScope,
-  approvedPartOf,
   argumentOriginsOf,
-  type CheckOptions,
   type ContextInput,
-  type Decision,
   type FilterResult,
-  failureDecision,
   fingerprintOf,
   type Guard,
   type RegisteredTool,
@@ -17,20 +12,14 @@ import {
   type ToolCall,
   type ToolDefinition,
 } from '../guard/index.ts';
-import { clock, errorForLog, report } from '../monitoring/index.ts';
+import { clock, report } from '../monitoring/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import {
-  type Approval,
-  type ApprovalBinding,
-  approvalStatus,
-  type HeldCall,
-  type LiveDecision,
-} from './approvals.ts';
+import { type Approval, approvalStatus, type LiveDecision } from './approvals.ts';
+import { CallApprovals, type LiveCheckOptions } from './call-approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type EventJson, eventFromJson, eventToJson } from './journal/event-json.ts';
 import type { JournalBuffer } from './journal/journal-store.ts';
 import { redactPending } from './journal/journal-writer.ts';
-import { redactForReview } from './journal/redact-event.ts';
 import type { SharedSession } from './open-sessions.ts';
 import {
   callEvent,
@@ -45,19 +34,6 @@ import { reportCheck } from './report-check.ts';
 import type { SessionHeader } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
 
-interface LiveCheckOptions extends Pick<CheckOptions, 'judge' | 'failure'> {
-  /** What approvals are bound to, with the current subject last. The default is the session. */
-  subjects?: readonly string[];
-  /** The call is part of a history, so it is checked and recorded, but no approval is requested. */
-  isPast?: boolean;
-  /** With `isPast`: whether the call ran, if the history shows that. */
-  past?: 'ran' | 'held';
-  /** Who approved the call, if its approval has already been used up for this check. */
-  approvedBy?: 'approver' | 'application';
-  /** Whether a refusal for a subject applies to this call too. By default, it does for `subjects`. */
-  refusalApplies?: (subject: string) => boolean;
-}
-
 /** What one step did to a session. It is stored, so its field names must stay. */
 export interface SessionChange {
   events: SessionEvent[];
@@ -71,7 +47,6 @@ export interface SessionChange {
 }
 
 const STATE_WAS_LOST = 'the session before this one expired or was lost';
-const APPROVED_IN_APPLICATION = 'The application reported that a person approved this call.';
 
 /** A guard session that records what it reads and decides, and takes its approvals from the store. */
 export class LiveSession implements SharedSession<SessionChange> {
@@ -82,13 +57,12 @@ export class LiveSession implements SharedSession<SessionChange> {
   characters = 0;
   private session: Session;
   private readonly buffer: JournalBuffer;
+  private readonly approvals: CallApprovals;
   /** A session enters the journal at its first decision or finding, so that plain chat leaves no record. */
   private isInJournal = false;
   private calls = 0;
   /** The agent's last answer that this copy gave to the guard, until the user replies to it. */
   private openAnswer: string | undefined;
-  /** The subject under which each call was first held, by the call's digest. */
-  private readonly firstHeldUnder = new Map<string, string | undefined>();
   /** How many items of each list the other processes already have. */
   private shared: { events: number; secrets: number; pending: number };
 
@@ -105,6 +79,7 @@ export class LiveSession implements SharedSession<SessionChange> {
       redactor: createRedactor(service.digest),
       pending: [],
     };
+    this.approvals = new CallApprovals(service, this.buffer);
     this.shared = this.lengths();
   }
 
@@ -174,22 +149,27 @@ export class LiveSession implements SharedSession<SessionChange> {
   /** Never rejects. If the approval request cannot be stored, the call stays held without one. */
   async checkAction(input: ToolCall, options: LiveCheckOptions = {}): Promise<LiveDecision> {
     const startedAt = clock();
-    const { subjects = [this.id], isPast } = options;
+    const { session, approvals } = this;
+    const { subjects, isPast } = options;
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
     const levelBefore = this.status.degradation;
-    const json = approvedPartOf(call);
-    const binding = { digest: json ? this.service.digest(json) : '', subjects, openSessionId: this.openId };
-    const { decision, refusal, scope } = await this.decide(call, binding, options);
+    const binding = approvals.bindingOf(call, subjects);
+    const { decision, refusal, scope } = await approvals.decide(session, call, binding, options);
 
     const copy = { tool: String(call.tool), args: copyArguments(call.args) };
     const isHeld = !isPast && (decision.shadowVerdict ?? decision.verdict) !== 'allow';
     const reviewed = isHeld
-      ? { ...decision, origins: argumentOriginsOf(runtimeOf(this.session), call) }
+      ? { ...decision, origins: argumentOriginsOf(runtimeOf(session), call) }
       : decision;
     let approval: Approval | undefined;
-    if (decision.verdict === 'ask' && !isPast && json)
-      approval = await this.requestApproval({ ...copy, decision: reviewed }, { ...binding, scope }, refusal);
+    if (decision.verdict === 'ask' && !isPast && binding.digest)
+      approval = await approvals.request(
+        session,
+        { ...copy, decision: reviewed },
+        { ...binding, scope },
+        refusal,
+      );
     this.isInJournal ||= !isPast;
     const ruling = toRuling(reviewed, levelBefore, this.status.degradation);
     const event = {
@@ -197,16 +177,16 @@ export class LiveSession implements SharedSession<SessionChange> {
       approval_id: approval?.id,
       past: isPast || undefined,
     };
-    this.record(event, isHeld ? this.digestOfHold(copy.tool, binding) : undefined);
+    this.record(event, isHeld ? approvals.digestOfHold(copy.tool, binding) : undefined);
     const live = approval ? { ...decision, approval: approvalStatus(approval) } : decision;
     if (!isPast)
-      reportCheck(this.session, live, { channel: this.buffer.session.channel, tool: copy.tool, startedAt });
+      reportCheck(session, live, { channel: this.buffer.session.channel, tool: copy.tool, startedAt });
     return live;
   }
 
   /** Checks a held call that the application says was approved. Rejects unless this check is the one that uses the approval. */
   async checkApprovedAction(call: ToolCall, approvalId: string): Promise<LiveDecision> {
-    const digest = this.service.digest(approvedPartOf(call) ?? '');
+    const { digest } = this.approvals.bindingOf(call);
     const hasApprover = await this.service.approvals.spendAnswered(this.id, approvalId, digest);
     return this.checkAction(call, { approvedBy: hasApprover ? 'approver' : 'application' });
   }
@@ -220,12 +200,8 @@ export class LiveSession implements SharedSession<SessionChange> {
   }
 
   /** Uses up any approval for a call that runs without needing it, so that it cannot let a second one through. */
-  async spendApproval(call: ToolCall, subjects: readonly string[] = [this.id]): Promise<void> {
-    await this.service.approvals.spend(
-      this.service.digest(approvedPartOf(call) ?? ''),
-      subjects,
-      this.openId,
-    );
+  async spendApproval(call: ToolCall, subjects?: readonly string[]): Promise<void> {
+    await this.approvals.spend(this.approvals.bindingOf(call, subjects));
   }
 
   async checkOutput<Content>(answer: Content, { isPart = false } = {}): Promise<FilterResult<Content>> {
@@ -309,81 +285,10 @@ export class LiveSession implements SharedSession<SessionChange> {
     this.shared = this.lengths();
   }
 
-  /** Its id among the open sessions. A gateway's unnamed conversation is not one of them. */
-  private get openId(): string | undefined {
-    const { channel, name } = this.buffer.session;
-    return channel === 'gateway' && name === undefined ? undefined : this.id;
-  }
-
-  /** The same each time that one conversation tries one call, so that a webhook announces it once. */
-  private digestOfHold(tool: string, { digest, subjects }: ApprovalBinding): string {
-    // An unnamed conversation has a new subject after each message, and a new session after each retried request.
-    const subject = this.openId ?? this.firstHeldUnder.get(digest) ?? subjects.at(-1);
-    if (!this.openId) this.firstHeldUnder.set(digest, subject);
-    return this.service.digest(`held ${subject} ${tool} ${digest}`);
-  }
-
   private lengths(): LiveSession['shared'] {
     const { events } = runtimeOf(this.session).state;
     const { redactor, pending } = this.buffer;
     return { events: events.length, secrets: redactor.secrets.length, pending: pending.length };
-  }
-
-  /** A person's refusal holds even if the guard would now allow the call, as it may once the session has changed. */
-  private async decide(
-    call: ToolCall,
-    binding: ApprovalBinding,
-    { isPast, past: outcome, approvedBy, judge, failure, refusalApplies }: LiveCheckOptions,
-  ): Promise<{ decision: Decision; refusal?: Approval; scope?: ApprovalScope }> {
-    const { digest, subjects } = binding;
-    const { approvals } = this.service;
-    const isSubject = (subject: string): boolean => subjects.includes(subject);
-    let refusal: Approval | undefined;
-    try {
-      if (!isPast && this.guard.mode !== 'shadow')
-        [refusal] = await approvals.find(digest, refusalApplies ?? isSubject, 'refused');
-    } catch (error) {
-      return { decision: { ...failureDecision(error), policyDigest: this.guard.policyDigest } };
-    }
-    if (refusal?.kind === 'call') {
-      const now = await this.session.checkAction(call, { past: 'held' });
-      const { origins: _origins, ...refused } = refusal.decision;
-      const decision = now.verdict === 'allow' ? ({ ...now, ...refused } as Decision) : now;
-      return { decision, refusal };
-    }
-    let scope: ApprovalScope | undefined;
-    const isApproved = async (_call: ToolCall, { operations, rules }: ApprovalScope): Promise<boolean> => {
-      scope = { operations: this.service.digest(operations), rules };
-      if (approvedBy || (await approvals.coversForSession({ ...binding, scope }))) return true;
-      return isPast
-        ? (await approvals.find(digest, isSubject, 'used')).length > 0
-        : approvals.spend(digest, subjects, binding.openSessionId);
-    };
-    const past = isPast ? (outcome ?? 'unknown') : undefined;
-    const decision = await this.session.checkAction(call, { judge, past, failure, isApproved });
-    const isOnItsWord = approvedBy === 'application' && decision.rule === 'approved';
-    return { decision: isOnItsWord ? { ...decision, reason: APPROVED_IN_APPLICATION } : decision, scope };
-  }
-
-  private async requestApproval(
-    call: Pick<HeldCall, 'tool' | 'args' | 'decision'>,
-    binding: ApprovalBinding,
-    refusal: Approval | undefined,
-  ): Promise<Approval | undefined> {
-    const { approvals } = this.service;
-    const { id: sessionId, channel } = this.buffer.session;
-    const lifetime = runtimeOf(this.session).settings.policy.tuning.approvalSeconds * 1000;
-    try {
-      // The call may contain a secret that only a pending event has revealed.
-      redactPending(this.buffer);
-      const request = redactForReview(this.buffer.redactor, { kind: 'call', sessionId, channel, ...call });
-      return await (refusal
-        ? approvals.carryOver(refusal, request, binding)
-        : approvals.request(request, binding, lifetime));
-    } catch (error) {
-      this.service.log(`The approval request for a held call could not be stored: ${errorForLog(error)}`);
-      return refusal;
-    }
   }
 
   private reportInspection(source: string, startedAt: number, isFlagged: boolean): void {
