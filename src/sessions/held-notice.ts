@@ -1,5 +1,5 @@
 import { abbreviate, quoteForShell } from '../util/index.ts';
-import type { LiveDecision } from './approvals.ts';
+import type { LiveDecision } from './approvals/approval.ts';
 
 /** What a model reads in place of a held call's result. */
 export const HELD_NOTICE =

@@ -1,14 +1,9 @@
 // The stored sessions of the proxy, the gateway and the API, with their journal and approvals.
 
 export { agentPromptsIn, findAgentPrompt } from './agent-prompts.ts';
-export {
-  APPROVAL_STATES,
-  type Approval,
-  Approvals,
-  approvalStatus,
-  cannotAnswerError,
-  type LiveDecision,
-} from './approvals.ts';
+export { APPROVAL_STATES, type Approval, approvalStatus, type LiveDecision } from './approvals/approval.ts';
+export { Approvals } from './approvals/approvals.ts';
+export { cannotAnswerError } from './approvals/errors.ts';
 export {
   approveCommand,
   endUserNotice,

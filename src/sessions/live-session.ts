@@ -14,8 +14,8 @@ import {
 } from '../guard/index.ts';
 import { clock, report } from '../monitoring/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import { type Approval, approvalStatus, type LiveDecision } from './approvals.ts';
-import { CallApprovals, type LiveCheckOptions } from './call-approvals.ts';
+import { type Approval, approvalStatus, type LiveDecision } from './approvals/approval.ts';
+import { CallApprovals, type LiveCheckOptions } from './approvals/call-approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type EventJson, eventFromJson, eventToJson } from './journal/event-json.ts';
 import type { JournalBuffer } from './journal/journal-store.ts';

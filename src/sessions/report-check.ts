@@ -1,7 +1,7 @@
 import { runtimeOf, type Session } from '../guard/index.ts';
 import { report } from '../monitoring/index.ts';
 import { abbreviate } from '../util/index.ts';
-import type { LiveDecision } from './approvals.ts';
+import type { LiveDecision } from './approvals/approval.ts';
 import { heldCallLogLine } from './held-notice.ts';
 import type { Channel } from './session-header.ts';
 

@@ -4,7 +4,7 @@ import type { Guard } from '../guard/index.ts';
 import { errorForLog, type LogLevel } from '../monitoring/index.ts';
 import type { SessionState, Store } from '../store/index.ts';
 import { distinct, withTimeout } from '../util/index.ts';
-import { Approvals } from './approvals.ts';
+import { Approvals } from './approvals/approvals.ts';
 import { JournalStore } from './journal/journal-store.ts';
 import { JournalWriter } from './journal/journal-writer.ts';
 import { applyRetention, type Retention } from './journal/retention.ts';

@@ -1,7 +1,7 @@
 import { type Expression, sql } from 'kysely';
 import type { Store } from '../../store/index.ts';
 import type { Redactor } from '../../util/secrets/index.ts';
-import type { HeldCall } from '../approvals.ts';
+import type { HeldCall } from '../approvals/approval.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
 import type { SessionRecord } from '../session-header.ts';
 import { appendEvents, type PendingEvent, type SessionEvents } from './append-events.ts';

@@ -6,7 +6,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { openSqlite } from '../../store/sqlite/open-sqlite.ts';
 import { StorageError } from '../../util/index.ts';
 import { createRedactor, SECRET_PLACEHOLDER } from '../../util/secrets/index.ts';
-import { Approvals } from '../approvals.ts';
+import { Approvals } from '../approvals/approvals.ts';
 import { JournalStore } from './journal-store.ts';
 import { JournalWriter } from './journal-writer.ts';
 

@@ -1,7 +1,7 @@
 import type { Finding } from '../../guard/index.ts';
 import { canonicalJson, toJsonText } from '../../util/index.ts';
 import type { Mask, Redactor } from '../../util/secrets/index.ts';
-import type { HeldCall } from '../approvals.ts';
+import type { HeldCall } from '../approvals/approval.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
 import type { Ruling } from '../trace.ts';
 

@@ -1,6 +1,6 @@
 import { toJsonText } from '../../util/index.ts';
 import { createRedactor } from '../../util/secrets/index.ts';
-import { type Approval, approvalStatus } from '../approvals.ts';
+import { type Approval, approvalStatus } from '../approvals/approval.ts';
 import type { SessionService } from '../session-service.ts';
 import type { WebhookEvent } from './outbox.ts';
 

@@ -1,50 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
-import type { ApprovalScope, Decision } from '../guard/index.ts';
-import type { SessionState, Store, Tables } from '../store/index.ts';
-import { HttpError } from '../util/http/index.ts';
-import { chunked, distinct, MantletError, oneLineMessage, StorageError } from '../util/index.ts';
+import type { SessionState, Store, Tables } from '../../store/index.ts';
+import { HttpError } from '../../util/http/index.ts';
+import { chunked, distinct, oneLineMessage, StorageError } from '../../util/index.ts';
+import type { Approval, ApprovalBinding, ApprovalRequest, ApprovalState, HeldCall } from './approval.ts';
 import { ApprovalWaits } from './approval-waits.ts';
-import type { Channel } from './session-header.ts';
-import type { Ruling } from './trace.ts';
-
-export const APPROVAL_STATES = ['pending', 'approved', 'refused', 'used', 'expired'] as const;
-type ApprovalState = (typeof APPROVAL_STATES)[number];
-
-export interface HeldCall {
-  kind: 'call';
-  sessionId: string;
-  channel: Channel;
-  tool: string;
-  args: unknown;
-  decision: Ruling;
-}
-
-/** What a person is asked to approve. */
-type ApprovalRequest = HeldCall | { kind: 'tool-change'; server: string; tool: string; diff: string };
-
-/** What an agent may know of an approval. Times are in milliseconds since 1970. */
-type ApprovalStatus = {
-  id: string;
-  state: ApprovalState;
-  expiresAt: number;
-  /** It can no longer be answered. A refusal still holds until it expires, and any other state is `expired`. */
-  hasSessionEnded?: boolean;
-};
-
-/** With `forSession`, it covers the same operation and target until the session ends, and is never used up. */
-export type Approval = ApprovalRequest &
-  ApprovalStatus & { askedAt: number; answeredAt?: number; forSession?: boolean };
-
-/** What a request is bound to. A new request belongs to the last of `subjects`. */
-export interface ApprovalBinding {
-  digest: string;
-  subjects: readonly string[];
-  /** For a call, with a digest in place of its operations. */
-  scope?: ApprovalScope;
-  /** The open session that it ends with. A gateway's unnamed conversation has none: each request continues it. */
-  openSessionId?: string;
-}
+import { alreadyEndedError, cannotApproveForSessionError } from './errors.ts';
 
 /** `answered` are those whose answer can still be reversed, and `open` is both kinds. */
 const APPROVAL_LISTS = {
@@ -52,16 +13,6 @@ const APPROVAL_LISTS = {
   answered: ['approved', 'refused'],
   open: ['pending', 'approved', 'refused'],
 } as const;
-
-/** A decision, with the approval that was requested if its verdict is `ask`. */
-export type LiveDecision = Decision & { approval?: ApprovalStatus };
-
-export const approvalStatus = ({ id, state, expiresAt, hasSessionEnded }: Approval): ApprovalStatus => ({
-  id,
-  state,
-  expiresAt,
-  ...(hasSessionEnded && { hasSessionEnded }),
-});
 
 const HOUR_MS = 3_600_000;
 /** How long a request waits for its answer. */
@@ -82,32 +33,6 @@ function isFromEarlierSession({ body }: Row, { openSessionId }: ApprovalBinding)
 function toApproval({ id, state, expires_at, body }: Row): Approval {
   const hasExpired = state !== 'used' && expires_at <= Date.now();
   return { ...JSON.parse(body).question, id, state: hasExpired ? 'expired' : state, expiresAt: expires_at };
-}
-
-/** Returns why an answer had no effect, given the approval as it is afterwards. */
-export function cannotAnswerError({ id, state, hasSessionEnded }: Approval): MantletError {
-  const why =
-    state === 'used' ? 'has already been used' : hasSessionEnded ? 'ended with its session' : 'has expired';
-  return new MantletError(`Approval ${id} ${why}.`, {
-    hint: 'If the agent tries again, there will be a new one.',
-  });
-}
-
-/** Why the application's own answer to a request comes too late. */
-function alreadyEndedError({ id, state }: Pick<Row, 'id' | 'state'>): HttpError {
-  const ending = state === 'expired' ? 'withdrawn' : state;
-  const hint = 'Do not run the call.';
-  return new HttpError(409, `approval_${ending}`, `Approval ${id} has already been ${ending}.`, hint);
-}
-
-function cannotApproveForSessionError(id: string): MantletError {
-  const hint = 'Approve it once instead.';
-  return new HttpError(
-    409,
-    'approval_not_for_session',
-    `Approval ${id} cannot be given for a session.`,
-    hint,
-  );
 }
 
 /**

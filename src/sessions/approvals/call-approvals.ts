@@ -7,13 +7,13 @@ import {
   runtimeOf,
   type Session,
   type ToolCall,
-} from '../guard/index.ts';
-import { errorForLog } from '../monitoring/index.ts';
-import type { Approval, ApprovalBinding, HeldCall } from './approvals.ts';
-import type { JournalBuffer } from './journal/journal-store.ts';
-import { redactPending } from './journal/journal-writer.ts';
-import { redactForReview } from './journal/redact-event.ts';
-import type { SessionService } from './session-service.ts';
+} from '../../guard/index.ts';
+import { errorForLog } from '../../monitoring/index.ts';
+import type { JournalBuffer } from '../journal/journal-store.ts';
+import { redactPending } from '../journal/journal-writer.ts';
+import { redactForReview } from '../journal/redact-event.ts';
+import type { SessionService } from '../session-service.ts';
+import type { Approval, ApprovalBinding, HeldCall } from './approval.ts';
 
 export interface LiveCheckOptions extends Pick<CheckOptions, 'judge' | 'failure'> {
   /** What approvals are bound to, with the current subject last. The default is the session. */
