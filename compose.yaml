@@ -28,6 +28,8 @@ x-providers: &providers
 services:
   database:
     image: postgres:17-bookworm
+    # Each process of a server has connections of its own.
+    command: [postgres, -c, max_connections=400]
     restart: unless-stopped
     environment:
       POSTGRES_USER: mantlet
