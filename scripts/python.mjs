@@ -11,6 +11,9 @@ const python = join(venv, isWindows ? 'Scripts/python.exe' : 'bin/python');
 const requirements = join(root, 'test/python-requirements.txt');
 const stamp = join(venv, 'installed.txt');
 
+// Without cached bytecode, each process that imports a framework spends seconds compiling it.
+delete process.env.PYTHONDONTWRITEBYTECODE;
+
 function setUp(program, ...args) {
   // Standard output belongs to the command that the user asked for.
   if (spawnSync(program, args, { stdio: ['ignore', 2, 2] }).status === 0) return;

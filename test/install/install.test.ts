@@ -31,10 +31,13 @@ function packed() {
   return join(folder, readdirSync(folder)[0]);
 }
 
-it.each([
+const SOURCES = [
   ['npm pack', packed],
   ['a git URL', () => `git+${pathToFileURL(resolve('.'))}`],
-])(
+] as const;
+
+// From a git URL, npm installs every development dependency and builds again, for which CI has no time.
+it.each(process.env.CI ? SOURCES.slice(0, 1) : SOURCES)(
   'installs from %s into an empty folder, where the default run, the console and the library work',
   async (_name, source) => {
     const cwd = scratchFolder({ 'package.json': { private: true }, 'library.mjs': LIBRARY });

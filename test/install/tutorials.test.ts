@@ -40,7 +40,7 @@ async function withStandInImage(text) {
 /** Returns a function that runs one line, and gives its output. What a line exports is kept for the next. */
 function shellIn(cwd) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(?:npm_|LANGSMITH_|LANGCHAIN_|MANTLET_(?!ENGINE))/.test(name),
+    ([name]) => !/^(?:npm_|PYTHONDONTWRITEBYTECODE|LANGSMITH_|LANGCHAIN_|MANTLET_(?!ENGINE))/.test(name),
   );
   const folders = [`${cwd}/node_modules/.bin`, resolve('node_modules/.cache/python/bin'), process.env.PATH];
   const env = { ...Object.fromEntries(inherited), PATH: folders.join(':') };

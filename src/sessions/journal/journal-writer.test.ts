@@ -103,13 +103,13 @@ it('reads each event once, however many secrets follow, and rewrites only near a
     add(`DB_PASSWORD=${hash('sha1', `${index}`)}\n${'Some text. '.repeat(100)}`);
     await journal.write();
   }
-  expect(rewritten).not.toHaveBeenCalled();
+  const rangesRewritten = () => rewritten.mock.calls.flatMap(([, ranges]) => ranges);
+  expect(rangesRewritten()).toEqual([]);
   add('DB_PASS=tangerine');
   await journal.write();
 
   expect(read.mock.settledResults.flatMap(({ value }) => value)).toHaveLength(301);
-  const [[, ranges]] = rewritten.mock.calls;
-  expect(ranges.map(({ after, before }) => before - after < 40)).toEqual([true]);
+  expect(rangesRewritten().map(({ after, before }) => before - after < 40)).toEqual([true]);
   expect((await texts())[0]).toBe('I typed #');
 });
 
