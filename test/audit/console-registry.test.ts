@@ -22,9 +22,11 @@ async function chainWithAudit() {
   return { chain, origin, runId: listener.events().find(({ stage }) => stage === 'audited').runId };
 }
 
-function send({ client, address }, from, functionName, args) {
-  const call = { abi: artifact.abi, address, functionName, args };
-  return client.writeContract({ ...call, chain: null, account: account(from) });
+/** The gas is fixed, since an estimate for one block can be too low for the next. */
+async function send({ client, address }, from, functionName, args) {
+  const call = { abi: artifact.abi, address, functionName, args, gas: 2_000_000n };
+  const hash = await client.writeContract({ ...call, chain: null, account: account(from) });
+  expect((await client.waitForTransactionReceipt({ hash })).status).toBe('success');
 }
 
 describe.skipIf(!CHROMIUM)('the console, on a registry', () => {
