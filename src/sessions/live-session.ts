@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   argumentOriginsOf,
   type ContextInput,
@@ -254,6 +255,7 @@ export class LiveSession implements SharedSession<SessionChange> {
     const { buffer, shared, calls, characters } = this;
     // If the write is delayed, the change must still carry the secrets of its events.
     if (this.isInJournal) redactPending(buffer);
+    else for (const item of buffer.pending) item.digest ??= randomUUID();
     const events = runtimeOf(this.session).state.events.slice(shared.events);
     const secrets = buffer.redactor.secrets.slice(shared.secrets);
     const unwritten = this.isInJournal
@@ -277,7 +279,9 @@ export class LiveSession implements SharedSession<SessionChange> {
     Object.assign(this, { calls, characters, openAnswer: undefined });
     redactor.learn(secrets);
     if (!this.isInJournal) {
-      for (const { entry, digest } of unwritten ?? []) pending.push({ event: eventFromJson(entry), digest });
+      // A process may have put these in the journal, and died before it stored that step.
+      for (const { entry, digest } of unwritten ?? [])
+        pending.push({ event: eventFromJson(entry), digest, isRetry: true });
       // Another process has put the session in the journal, with these events.
       if (!unwritten) pending.length = 0;
       this.isInJournal = !unwritten;

@@ -31,3 +31,25 @@ it('waits for the disk at the step that taints a session, and at no other', asyn
   }
   expect(flushes).toEqual([[], ['fulfilled'], ['fulfilled']]);
 });
+
+it("stores a session's early events once, if a process dies between the journal and the step", async () => {
+  const store = await openStore(scratchFolder());
+  onTestFinished(() => store.close());
+  const service = await openSessionService(
+    { policy: fixedPolicy(createPureGuard()), store, key: 'a key', log: () => {} },
+    undefined,
+  );
+  const header = newSessionHeader({ channel: 'api' });
+  const first = new LiveSession(service, header);
+  await first.filterContext({ source: 'user', content: 'Read ticket 7.' });
+  const storedStep = JSON.stringify(await first.takeChange());
+  await first.checkAction({ id: 'lost', tool: 'get_ticket', args: {} });
+  await first.writeEvents();
+
+  const next = new LiveSession(service, header);
+  next.applyChange(JSON.parse(storedStep));
+  await next.checkAction({ id: 'retried', tool: 'get_ticket', args: {} });
+  await service.journal.flush();
+  const stored = await service.journal.store.events({ sessionId: header.id });
+  expect(stored.map(({ event }) => event.event)).toEqual(['context', 'tool_call', 'tool_call']);
+});
